@@ -1,0 +1,1 @@
+"""Blind NICE grading of colon polyps, and an AI that shows its reasons."""

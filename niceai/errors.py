@@ -1,0 +1,16 @@
+"""The one kind of error that users are shown."""
+
+from collections.abc import Iterable
+from itertools import islice
+
+
+class UserError(Exception):
+    """Something the user can mend. The message is plain text and names the cause."""
+
+
+def some(names: Iterable[object], limit: int = 10) -> str:
+    """The first few names for a message, and how many more there are."""
+    rest = iter(names)
+    shown = ", ".join(str(name) for name in islice(rest, limit))
+    more = sum(1 for _ in rest)
+    return f"{shown} and {more} more" if more else shown

@@ -1,0 +1,1 @@
+"""Plotly figures and printable documents, drawn from results."""

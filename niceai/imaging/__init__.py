@@ -1,0 +1,1 @@
+"""Decoding, cleaning and cropping of endoscopy images."""

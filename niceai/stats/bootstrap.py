@@ -1,0 +1,54 @@
+"""Percentile intervals that resample whole groups, since one patient's polyps are alike.
+
+A resample is a row of weights (how often each case was drawn), so that a statistic can be
+computed for all resamples at once.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from niceai.stats.estimate import Estimate
+
+RESAMPLES = 2000
+SEED = 0
+LEAST_DEFINED = 0.95
+"""With fewer defined resamples than this share, the rest would give a biased interval."""
+
+
+@dataclass(frozen=True)
+class Resamples:
+    weights: NDArray[np.float64]
+    """Shape (1 + resamples, cases). Row 0 is all ones: the data as they are."""
+    group: NDArray[np.intp]
+    """Each case's group, numbered from 0."""
+
+    def subset(self, keep: NDArray[np.bool_]) -> "Resamples":
+        """The same draws for some of the cases, so that figures on subsets stay paired."""
+        return Resamples(self.weights[:, keep], self.group[keep])
+
+    def estimate(self, values: ArrayLike, reason: str) -> Estimate:
+        """Summarise one value per row of `weights`; NaN marks undefined, for this reason."""
+        values = np.asarray(values, dtype=float)
+        n, groups = len(self.group), len(np.unique(self.group))
+        if not np.isfinite(values[0]):
+            return Estimate(None, n, groups=groups, reason=reason)
+        value, drawn = float(values[0]), values[1:]
+        defined = drawn[np.isfinite(drawn)]
+        if groups < 2 or len(defined) < max(1, LEAST_DEFINED * len(drawn)):
+            return Estimate(value, n, groups=groups, reason="too few cases for an interval")
+        low, high = np.quantile(defined, [0.025, 0.975])
+        return Estimate(value, n, float(low), float(high), groups)
+
+
+def resample(groups: ArrayLike, *, resamples: int = RESAMPLES, seed: int = SEED) -> Resamples:
+    """Draw the groups with replacement. `groups` holds one label per case."""
+    labels, group = np.unique(np.asarray(groups), return_inverse=True)
+    count = len(labels)
+    counts = np.ones((1 + resamples, count))
+    if count:
+        draws = np.random.default_rng(seed).integers(count, size=(resamples, count))
+        for row, drawn in zip(counts[1:], draws, strict=True):
+            row[:] = np.bincount(drawn, minlength=count)
+    return Resamples(counts[:, group], group)

@@ -1,0 +1,1 @@
+"""What people do. Every call takes the acting user, so blinding is enforced in one layer."""

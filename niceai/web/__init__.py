@@ -1,0 +1,1 @@
+"""The sign-in gate, routes, navigation and shared widgets."""
