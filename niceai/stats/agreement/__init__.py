@@ -1,0 +1,23 @@
+"""Agreement between readers, with intervals from resampling whole patients."""
+
+from niceai.stats.agreement.measures import MEASURES, Measure
+from niceai.stats.agreement.pairs import CORRELATIONS, compare
+from niceai.stats.agreement.ratings import (
+    Agreement,
+    CategoryAgreement,
+    agreement,
+    agreement_by_category,
+)
+from niceai.stats.agreement.sampled import Mean
+
+__all__ = [
+    "CORRELATIONS",
+    "MEASURES",
+    "Agreement",
+    "CategoryAgreement",
+    "Mean",
+    "Measure",
+    "agreement",
+    "agreement_by_category",
+    "compare",
+]

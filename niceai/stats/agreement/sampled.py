@@ -1,0 +1,70 @@
+"""A statistic in every resample, kept whole so that a mean of several gets an interval too."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from niceai.stats.agreement.tally import Floats
+from niceai.stats.bootstrap import Resamples
+from niceai.stats.estimate import Estimate
+
+
+@dataclass(frozen=True)
+class Sampled:
+    values: Floats
+    """One per row of the resamples' weights, the data as they are coming first."""
+    used: NDArray[np.bool_]
+    """Which cases it rests on."""
+    reason: str
+    """Why it is undefined, if it is."""
+
+    @classmethod
+    def undefined(cls, draws: Resamples, used: NDArray[np.bool_], reason: str) -> Sampled:
+        return cls(np.full(len(draws.weights), np.nan), used, reason)
+
+    def estimate(self, draws: Resamples) -> Estimate:
+        # Only the groups are counted here; `subset` would copy all the weights for each figure.
+        return replace(draws, group=draws.group[self.used]).estimate(self.values, self.reason)
+
+
+@dataclass(frozen=True)
+class Mean:
+    """The mean of several figures, with its interval, and their sample standard deviation."""
+
+    estimate: Estimate
+    sd: float | None
+    figures: int
+    """How many figures the mean holds."""
+    left_out: int
+    """How many more were undefined."""
+
+    @classmethod
+    def of(cls, parts: Sequence[Sampled], draws: Resamples) -> Mean:
+        defined = [part for part in parts if np.isfinite(part.values[0])]
+        if not defined:
+            reason = "; ".join(list(dict.fromkeys(part.reason for part in parts))[:3])
+            return cls(Estimate.undefined(reason or "it takes two readers"), None, 0, len(parts))
+        values = np.array([part.values for part in defined])
+        used = np.any([part.used for part in defined], axis=0)
+        return cls(
+            Sampled(values.mean(axis=0), np.asarray(used), "").estimate(draws),
+            float(values[:, 0].std(ddof=1)) if len(defined) > 1 else None,
+            len(defined),
+            len(parts) - len(defined),
+        )
+
+    def text(self, spec: str = ".3f") -> str:
+        """For example `0.915 ± 0.015`. It says so when undefined figures are left out."""
+        if self.estimate.value is None:
+            return self.estimate.text()
+        spread = "" if self.sd is None else f" ± {self.sd:{spec}}"
+        return f"{self.estimate.value:{spec}}{spread}{self.caveat and f' ({self.caveat})'}"
+
+    @property
+    def caveat(self) -> str:
+        total = self.figures + self.left_out
+        return f"leaves out {self.left_out} undefined of {total}" if self.left_out else ""

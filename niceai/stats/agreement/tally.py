@@ -1,0 +1,94 @@
+"""Ratings collapsed to their distinct patterns, counted once for every resample.
+
+Three readers on a five-point scale give at most 125 patterns however many cases they read, and a
+pair gives 25. Each statistic is a few matrix products on those counts, so all resamples are
+computed at once.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+Floats = NDArray[np.float64]
+Codes = NDArray[np.intp]
+
+_ROUNDING = 1e-12
+
+
+@dataclass(frozen=True)
+class Tally:
+    """How often each pattern of ratings occurs.
+
+    Attributes:
+        patterns: Shape (patterns, readers), sorted by row. NaN is a missing rating.
+        counts: Shape (patterns, samples). Each column is one weighting of the cases.
+    """
+
+    patterns: Floats
+    counts: Floats
+
+    @classmethod
+    def of(cls, ratings: Floats, weights: Floats) -> Tally:
+        """Collapse `ratings` (cases, readers) under `weights` (cases, samples)."""
+        # np.unique treats every NaN in a row as a value of its own.
+        patterns, codes = np.unique(np.nan_to_num(ratings, nan=np.inf), axis=0, return_inverse=True)
+        patterns[np.isinf(patterns)] = np.nan
+        return cls(patterns, sum_by(codes, weights))
+
+    def complete(self, readers: Sequence[int]) -> Tally:
+        """Keep these readers, and the cases that all of them rated."""
+        ratings = self.patterns[:, readers]
+        rated = ~np.isnan(ratings).any(axis=1)
+        return Tally.of(ratings[rated], self.counts[rated])
+
+    @cached_property
+    def cases(self) -> Floats:
+        """The number of cases in each sample."""
+        return np.asarray(self.counts.sum(axis=0))
+
+    def mean(self, values: Floats) -> Floats:
+        """The mean over cases of one value per pattern, in each sample."""
+        return ratio(values @ self.counts, self.cases)
+
+    def levels(self, reader: int) -> tuple[Codes, Floats]:
+        """Which of a reader's distinct values each pattern has, and how often each occurs."""
+        codes = np.unique(self.patterns[:, reader], return_inverse=True)[1]
+        return codes, sum_by(codes, self.counts)
+
+    def ranks(self, reader: int) -> Floats:
+        """A reader's centred rank of each pattern, in each sample."""
+        codes, totals = self.levels(reader)
+        return centred_ranks(totals)[codes]
+
+    def rescaled(self) -> Floats:
+        """The patterns on 0 to 1, so that `ratio` can tell no variance from rounding error."""
+        return np.asarray((self.patterns - self.patterns.min()) / (np.ptp(self.patterns) or 1))
+
+
+def sum_by(codes: Codes, rows: Floats) -> Floats:
+    """Add up the rows that share a code."""
+    size = len(codes)
+    shape = (int(codes.max(initial=-1)) + 1, size)
+    members = sparse.csr_array((np.ones(size), (codes, np.arange(size))), shape=shape)
+    return np.asarray(members @ rows)
+
+
+def centred_ranks(totals: Floats) -> Floats:
+    """The mid-rank of each level less the mean rank, given its count in each sample."""
+    return np.asarray(totals.cumsum(axis=0) - (totals + totals.sum(axis=0)) / 2)
+
+
+def dot(*factors: Floats) -> Floats:
+    """Sum the product of arrays of shape (patterns, samples) over the patterns."""
+    return np.asarray(np.einsum(",".join(["ps"] * len(factors)) + "->s", *factors))
+
+
+def ratio(top: Floats, bottom: Floats) -> Floats:
+    """Divide, giving NaN where there is nothing to divide by."""
+    return np.asarray(top / np.where(np.abs(bottom) > _ROUNDING, bottom, np.nan))
