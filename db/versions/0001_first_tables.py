@@ -1,0 +1,321 @@
+"""The first tables."""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0001"
+down_revision = None
+
+
+def upgrade() -> None:
+    op.create_table(
+        "audit_events",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("at", sa.DateTime(), nullable=False),
+        sa.Column("user_id", sa.Integer(), nullable=True),
+        sa.Column("action", sa.Text(), nullable=False),
+        sa.Column("dataset_id", sa.Integer(), nullable=True),
+        sa.Column("case_pk", sa.Integer(), nullable=True),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_audit_events")),
+    )
+    op.create_index(op.f("ix_audit_events_action"), "audit_events", ["action"], unique=False)
+    op.create_index(op.f("ix_audit_events_case_pk"), "audit_events", ["case_pk"], unique=False)
+    op.create_table(
+        "backups",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("path", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_backups")),
+    )
+    op.create_table(
+        "datasets",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("phase", sa.Text(), nullable=False),
+        sa.Column("approved", sa.Boolean(), nullable=False),
+        sa.Column("practice", sa.Boolean(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_datasets")),
+        sa.UniqueConstraint("name", name=op.f("uq_datasets_name")),
+    )
+    op.create_table(
+        "images",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("sha256", sa.Text(), nullable=False),
+        sa.Column("alias", sa.Text(), nullable=False),
+        sa.Column("width", sa.Integer(), nullable=False),
+        sa.Column("height", sa.Integer(), nullable=False),
+        sa.Column("cleaning", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("clean_key", sa.Text(), nullable=False),
+        sa.Column("fingerprint", sa.Text(), nullable=True),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_images")),
+        sa.UniqueConstraint("alias", name=op.f("uq_images_alias")),
+        sa.UniqueConstraint("sha256", name=op.f("uq_images_sha256")),
+    )
+    op.create_table(
+        "settings",
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("value", sa.JSON(none_as_null=True), nullable=True),
+        sa.PrimaryKeyConstraint("name", name=op.f("pk_settings")),
+    )
+    op.create_table(
+        "sign_in_attempts",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("name_hash", sa.Text(), nullable=False),
+        sa.Column("client", sa.Text(), nullable=False),
+        sa.Column("at", sa.DateTime(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_sign_in_attempts")),
+    )
+    op.create_index(
+        op.f("ix_sign_in_attempts_name_hash"), "sign_in_attempts", ["name_hash"], unique=False
+    )
+    op.create_table(
+        "users",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("role", sa.Text(), nullable=False),
+        sa.Column("password_hash", sa.Text(), nullable=True),
+        sa.Column("disabled", sa.Boolean(), nullable=False),
+        sa.Column("years_experience", sa.Double(), nullable=True),
+        sa.Column("level", sa.Text(), nullable=True),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_users")),
+        sa.UniqueConstraint("key", name=op.f("uq_users_key")),
+    )
+    op.create_table(
+        "assignments",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("dataset_id", sa.Integer(), nullable=False),
+        sa.Column("user_id", sa.Integer(), nullable=False),
+        sa.Column("boxes_only", sa.Boolean(), nullable=False),
+        sa.Column("shared", sa.Boolean(), nullable=False),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["dataset_id"],
+            ["datasets.id"],
+            name=op.f("fk_assignments_dataset_id"),
+            ondelete="CASCADE",
+        ),
+        sa.ForeignKeyConstraint(
+            ["user_id"], ["users.id"], name=op.f("fk_assignments_user_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_assignments")),
+        sa.UniqueConstraint(
+            "dataset_id", "user_id", name=op.f("uq_assignments_dataset_id_user_id")
+        ),
+    )
+    op.create_index(op.f("ix_assignments_dataset_id"), "assignments", ["dataset_id"], unique=False)
+    op.create_index(op.f("ix_assignments_user_id"), "assignments", ["user_id"], unique=False)
+    op.create_table(
+        "blindfolds",
+        sa.Column("dataset_id", sa.Integer(), nullable=False),
+        sa.Column("user_id", sa.Integer(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["dataset_id"],
+            ["datasets.id"],
+            name=op.f("fk_blindfolds_dataset_id"),
+            ondelete="CASCADE",
+        ),
+        sa.ForeignKeyConstraint(
+            ["user_id"], ["users.id"], name=op.f("fk_blindfolds_user_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("dataset_id", "user_id", name=op.f("pk_blindfolds")),
+    )
+    op.create_table(
+        "cases",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("case_id", sa.Text(), nullable=False),
+        sa.Column("alias", sa.Text(), nullable=False),
+        sa.Column("dataset_id", sa.Integer(), nullable=False),
+        sa.Column("image_id", sa.Integer(), nullable=False),
+        sa.Column("file_name", sa.Text(), nullable=False),
+        sa.Column("patient_id", sa.Text(), nullable=True),
+        sa.Column("lesion_id", sa.Text(), nullable=True),
+        sa.Column("histology", sa.Text(), nullable=True),
+        sa.Column("histology_class", sa.Text(), nullable=False),
+        sa.Column("size_mm", sa.Double(), nullable=True),
+        sa.Column("location", sa.Text(), nullable=True),
+        sa.Column("morphology", sa.Text(), nullable=True),
+        sa.Column("light", sa.Text(), nullable=True),
+        sa.Column("exam_date", sa.Date(), nullable=True),
+        sa.Column("extra", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("excluded", sa.Text(), nullable=True),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.Column("x", sa.Integer(), nullable=True),
+        sa.Column("y", sa.Integer(), nullable=True),
+        sa.Column("width", sa.Integer(), nullable=True),
+        sa.Column("height", sa.Integer(), nullable=True),
+        sa.ForeignKeyConstraint(["dataset_id"], ["datasets.id"], name=op.f("fk_cases_dataset_id")),
+        sa.ForeignKeyConstraint(["image_id"], ["images.id"], name=op.f("fk_cases_image_id")),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_cases")),
+        sa.UniqueConstraint("alias", name=op.f("uq_cases_alias")),
+        sa.UniqueConstraint("case_id", name=op.f("uq_cases_case_id")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(op.f("ix_cases_dataset_id"), "cases", ["dataset_id"], unique=False)
+    op.create_index(op.f("ix_cases_image_id"), "cases", ["image_id"], unique=False)
+    op.create_index(op.f("ix_cases_patient_id"), "cases", ["patient_id"], unique=False)
+    op.create_table(
+        "exposures",
+        sa.Column("dataset_id", sa.Integer(), nullable=False),
+        sa.Column("user_id", sa.Integer(), nullable=False),
+        sa.Column("material", sa.Text(), nullable=False),
+        sa.Column("at", sa.DateTime(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["dataset_id"],
+            ["datasets.id"],
+            name=op.f("fk_exposures_dataset_id"),
+            ondelete="CASCADE",
+        ),
+        sa.ForeignKeyConstraint(
+            ["user_id"], ["users.id"], name=op.f("fk_exposures_user_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("dataset_id", "user_id", "material", name=op.f("pk_exposures")),
+    )
+    op.create_table(
+        "jobs",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("work", sa.Text(), nullable=False),
+        sa.Column("options", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("user_id", sa.Integer(), nullable=True),
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("step", sa.Text(), nullable=False),
+        sa.Column("done", sa.Double(), nullable=False),
+        sa.Column("error", sa.Text(), nullable=True),
+        sa.Column("started_at", sa.DateTime(), nullable=False),
+        sa.Column("alive_at", sa.DateTime(), nullable=False),
+        sa.ForeignKeyConstraint(["user_id"], ["users.id"], name=op.f("fk_jobs_user_id")),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_jobs")),
+    )
+    op.create_index(op.f("ix_jobs_kind"), "jobs", ["kind"], unique=False)
+    op.create_table(
+        "sign_ins",
+        sa.Column("token_hash", sa.Text(), nullable=False),
+        sa.Column("user_id", sa.Integer(), nullable=False),
+        sa.Column("expires_at", sa.DateTime(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["user_id"], ["users.id"], name=op.f("fk_sign_ins_user_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("token_hash", name=op.f("pk_sign_ins")),
+    )
+    op.create_index(op.f("ix_sign_ins_user_id"), "sign_ins", ["user_id"], unique=False)
+    op.create_table(
+        "audit_values",
+        sa.Column("event_id", sa.Integer(), nullable=False),
+        sa.Column("case_pk", sa.Integer(), nullable=True),
+        sa.Column("before", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("after", sa.JSON(none_as_null=True), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["case_pk"], ["cases.id"], name=op.f("fk_audit_values_case_pk"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["event_id"],
+            ["audit_events.id"],
+            name=op.f("fk_audit_values_event_id"),
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("event_id", name=op.f("pk_audit_values")),
+    )
+    op.create_index(op.f("ix_audit_values_case_pk"), "audit_values", ["case_pk"], unique=False)
+    op.create_table(
+        "consensus",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("case_pk", sa.Integer(), nullable=False),
+        sa.Column("revision", sa.Integer(), nullable=False),
+        sa.Column("outcome", sa.Text(), nullable=False),
+        sa.Column("blind", sa.Boolean(), nullable=False),
+        sa.Column("reason", sa.Text(), nullable=True),
+        sa.Column("present", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("user_id", sa.Integer(), nullable=True),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.Column("x", sa.Integer(), nullable=True),
+        sa.Column("y", sa.Integer(), nullable=True),
+        sa.Column("width", sa.Integer(), nullable=True),
+        sa.Column("height", sa.Integer(), nullable=True),
+        sa.Column("surface_type1", sa.Integer(), nullable=True),
+        sa.Column("surface_type2", sa.Integer(), nullable=True),
+        sa.Column("vessel_type1", sa.Integer(), nullable=True),
+        sa.Column("vessel_type2", sa.Integer(), nullable=True),
+        sa.Column("color_type1", sa.Integer(), nullable=True),
+        sa.Column("color_type2", sa.Integer(), nullable=True),
+        sa.CheckConstraint(
+            "surface_type1 BETWEEN 1 AND 5 AND surface_type2 BETWEEN 1 AND 5 AND vessel_type1 BETWEEN 1 AND 5 AND vessel_type2 BETWEEN 1 AND 5 AND color_type1 BETWEEN 1 AND 5 AND color_type2 BETWEEN 1 AND 5",
+            name=op.f("ck_consensus_grades"),
+        ),
+        sa.ForeignKeyConstraint(
+            ["case_pk"], ["cases.id"], name=op.f("fk_consensus_case_pk"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(["user_id"], ["users.id"], name=op.f("fk_consensus_user_id")),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_consensus")),
+        sa.UniqueConstraint("case_pk", "revision", name=op.f("uq_consensus_case_pk_revision")),
+    )
+    op.create_index(op.f("ix_consensus_case_pk"), "consensus", ["case_pk"], unique=False)
+    op.create_table(
+        "reads",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("case_pk", sa.Integer(), nullable=False),
+        sa.Column("user_id", sa.Integer(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("source", sa.Text(), nullable=False),
+        sa.Column("blind", sa.Boolean(), nullable=False),
+        sa.Column("revision", sa.Integer(), nullable=False),
+        sa.Column("submission", sa.Text(), nullable=True),
+        sa.Column("cannot_assess", sa.Text(), nullable=True),
+        sa.Column("suspect_type3", sa.Boolean(), nullable=False),
+        sa.Column("suspect_serrated", sa.Boolean(), nullable=False),
+        sa.Column("comment", sa.Text(), nullable=True),
+        sa.Column("diagnosis", sa.Text(), nullable=True),
+        sa.Column("high_confidence", sa.Boolean(), nullable=True),
+        sa.Column("seconds", sa.Double(), nullable=True),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.Column("x", sa.Integer(), nullable=True),
+        sa.Column("y", sa.Integer(), nullable=True),
+        sa.Column("width", sa.Integer(), nullable=True),
+        sa.Column("height", sa.Integer(), nullable=True),
+        sa.Column("surface_type1", sa.Integer(), nullable=True),
+        sa.Column("surface_type2", sa.Integer(), nullable=True),
+        sa.Column("vessel_type1", sa.Integer(), nullable=True),
+        sa.Column("vessel_type2", sa.Integer(), nullable=True),
+        sa.Column("color_type1", sa.Integer(), nullable=True),
+        sa.Column("color_type2", sa.Integer(), nullable=True),
+        sa.CheckConstraint(
+            "surface_type1 BETWEEN 1 AND 5 AND surface_type2 BETWEEN 1 AND 5 AND vessel_type1 BETWEEN 1 AND 5 AND vessel_type2 BETWEEN 1 AND 5 AND color_type1 BETWEEN 1 AND 5 AND color_type2 BETWEEN 1 AND 5",
+            name=op.f("ck_reads_grades"),
+        ),
+        sa.ForeignKeyConstraint(
+            ["case_pk"], ["cases.id"], name=op.f("fk_reads_case_pk"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(["user_id"], ["users.id"], name=op.f("fk_reads_user_id")),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_reads")),
+        sa.UniqueConstraint(
+            "case_pk",
+            "user_id",
+            "kind",
+            "revision",
+            name=op.f("uq_reads_case_pk_user_id_kind_revision"),
+        ),
+        sa.UniqueConstraint("submission", name=op.f("uq_reads_submission")),
+    )
+    op.create_index(op.f("ix_reads_case_pk"), "reads", ["case_pk"], unique=False)
+    op.create_index(op.f("ix_reads_user_id"), "reads", ["user_id"], unique=False)
+    _keep_audit_append_only()
+
+
+def _keep_audit_append_only() -> None:
+    refusal = "'The audit log is append-only.'"
+    if op.get_bind().dialect.name == "sqlite":
+        for change in ("update", "delete"):
+            op.execute(
+                f"CREATE TRIGGER audit_no_{change} BEFORE {change} ON audit_events "
+                f"BEGIN SELECT RAISE(ABORT, {refusal}); END"
+            )
+        return
+    op.execute(
+        "CREATE FUNCTION refuse_audit_change() RETURNS trigger LANGUAGE plpgsql AS "
+        f"$$ BEGIN RAISE integrity_constraint_violation USING MESSAGE = {refusal}; END $$"
+    )
+    op.execute(
+        "CREATE TRIGGER audit_no_change BEFORE UPDATE OR DELETE OR TRUNCATE ON audit_events "
+        "EXECUTE FUNCTION refuse_audit_change()"
+    )
