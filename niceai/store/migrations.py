@@ -1,0 +1,50 @@
+"""Bring a database to the format that this version of niceAI writes."""
+
+from pathlib import Path
+
+from sqlalchemy import Connection, inspect
+
+from niceai.errors import UserError
+from niceai.paths import MIGRATIONS
+from niceai.store.database import Database
+
+
+def known_revisions(folder: Path = MIGRATIONS) -> list[str]:
+    """Oldest first. Read from the file names, since importing Alembic slows every start."""
+    return sorted(path.name.partition("_")[0] for path in folder.glob("versions/[0-9]*.py"))
+
+
+def revision(connection: Connection) -> str | None:
+    """None for an empty database."""
+    if not inspect(connection).has_table("alembic_version"):
+        return None
+    return connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar()
+
+
+def require_known(found: str | None, folder: Path = MIGRATIONS) -> None:
+    known = known_revisions(folder)
+    if found is not None and found not in known:
+        raise UserError(
+            f"This study was saved by a newer niceAI (format {found}; this one reads up to "
+            f"{known[-1]}). Upgrade niceAI to open it. Nothing was changed."
+        )
+
+
+def upgrade(database: Database, target: str = "head", folder: Path = MIGRATIONS) -> None:
+    """In one transaction, so a killed process leaves the old format whole."""
+    from alembic import command
+    from alembic.config import Config
+
+    config = Config()
+    config.set_main_option("script_location", str(folder).replace("%", "%%"))
+    with database.engine.connect() as connection:
+        if database.is_sqlite:
+            # SQLite alters a table by copying and dropping it, which would cascade.
+            connection.exec_driver_sql("PRAGMA foreign_keys = OFF")
+        database.take_turn(connection)
+        config.attributes["connection"] = connection
+        try:
+            command.upgrade(config, target)
+            connection.commit()
+        finally:
+            connection.invalidate()

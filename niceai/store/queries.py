@@ -1,0 +1,160 @@
+"""The study's records as data frames, under the rules that every figure shares.
+
+`case_pk` is a case's row id and joins the frames. Rows come in the order they were stored,
+which can follow the diagnosis: sort by `alias` before showing them.
+"""
+
+from collections.abc import Collection
+from typing import Any
+
+import pandas as pd
+from sqlalchemy import ColumnElement, Select, exists, func, select
+from sqlalchemy.orm import Session, aliased
+
+from niceai.box import BOX_COLUMNS, Box, median_box
+from niceai.nice import CATEGORIES
+from niceai.store.tables import Case, Consensus, Dataset, Image, Read, User
+
+_NUMBERS = dict.fromkeys([*CATEGORIES, *BOX_COLUMNS, "size_mm", "seconds"], float)
+
+
+def frame(session: Session, query: Select[Any]) -> pd.DataFrame:
+    """A query's rows. Grades, boxes and sizes are floats, so that a missing one is NaN."""
+    session.flush()
+    result = session.connection().execute(query)
+    table = pd.DataFrame(result.all(), columns=list(result.keys()))
+    return table.astype({name: kind for name, kind in _NUMBERS.items() if name in table})
+
+
+def is_included() -> ColumnElement[bool]:
+    """For a query on `Case`: neither the coordinator nor the meeting has excluded it."""
+    later = aliased(Consensus)
+    return Case.excluded.is_(None) & Case.id.not_in(
+        select(Consensus.case_pk).where(
+            Consensus.outcome == "excluded",
+            ~exists().where(
+                later.case_pk == Consensus.case_pk, later.revision > Consensus.revision
+            ),
+        )
+    )
+
+
+def cases(
+    session: Session, dataset_ids: Collection[int], *, with_excluded: bool = False
+) -> pd.DataFrame:
+    """One row per case, indexed by `case_pk`.
+
+    `group` is the unit that intervals and folds keep whole: the patient, else the lesion,
+    else the image. `included` is false for an excluded case.
+    """
+    columns = [c for c in Case.__table__.columns if c.name not in ("id", "extra", "created_at")]
+    query = (
+        select(
+            Case.id.label("case_pk"),
+            *columns,
+            Dataset.name.label("dataset"),
+            Image.sha256,
+            Image.clean_key,
+            Image.width.label("image_width"),
+            Image.height.label("image_height"),
+            func.coalesce(
+                "patient " + Case.patient_id, "lesion " + Case.lesion_id, "image " + Image.sha256
+            ).label("group"),
+            is_included().label("included"),
+        )
+        .join(Dataset)
+        .join(Image)
+        .where(Case.dataset_id.in_(dataset_ids))
+        .order_by(Case.id)
+    )
+    table = frame(session, query if with_excluded else query.where(is_included()))
+    return table.astype({"included": bool}).set_index("case_pk")
+
+
+def reads(session: Session, dataset_ids: Collection[int]) -> pd.DataFrame:
+    """Every revision of every read, oldest first, with `reader` as the user's name."""
+    query = (
+        select(*Read.__table__.columns, User.name.label("reader"), is_included().label("included"))
+        .join(User)
+        .join(Case, Case.id == Read.case_pk)
+        .where(Case.dataset_id.in_(dataset_ids))
+        .order_by(Read.id)
+    )
+    return frame(session, query).astype({"blind": bool, "included": bool})
+
+
+def last_blind(all_reads: pd.DataFrame, kind: str = "primary") -> pd.DataFrame:
+    """Of `reads`, the ones that count: each reader's last blind revision of an included case."""
+    counted = all_reads[all_reads["blind"] & all_reads["included"] & (all_reads["kind"] == kind)]
+    return (
+        counted.sort_values("revision", kind="stable")
+        .drop_duplicates(["case_pk", "user_id"], keep="last")
+        .sort_index()
+    )
+
+
+def consensus(
+    session: Session, dataset_ids: Collection[int], *, blind_only: bool = False
+) -> pd.DataFrame:
+    """Each case's last revision (or last blind one), of any outcome, indexed by `case_pk`."""
+    query = (
+        select(*Consensus.__table__.columns)
+        .join(Case)
+        .where(Case.dataset_id.in_(dataset_ids))
+        .order_by(Consensus.case_pk, Consensus.revision)
+    )
+    table = frame(session, query.where(Consensus.blind) if blind_only else query)
+    return table.drop_duplicates("case_pk", keep="last").set_index("case_pk")
+
+
+def reference_grades(session: Session, dataset_ids: Collection[int]) -> pd.DataFrame:
+    """What training and evaluation use: the last blind consensus, else the blind reads' mean.
+
+    Indexed by `case_pk`, with the categories and `source` ("consensus" or "mean"). A case
+    without any grade has no row.
+    """
+    agreed, counted = _agreed_and_counted(session, dataset_ids)
+    columns = list(CATEGORIES)
+    return _first_of(
+        consensus=agreed[columns].dropna(how="all"),
+        mean=counted.groupby("case_pk")[columns].mean().dropna(how="all"),
+    )
+
+
+def model_boxes(session: Session, dataset_ids: Collection[int]) -> pd.DataFrame:
+    """The blind consensus box, else the blind readers' median if they overlap, else the imported.
+
+    Indexed by `case_pk`, with integer box columns and `source` ("consensus", "readers" or
+    "imported"). A case with none of these has no row.
+    """
+    agreed, counted = _agreed_and_counted(session, dataset_ids)
+    columns = list(BOX_COLUMNS)
+    drawn: dict[int, list[Box]] = {}
+    for case_pk, *box in counted[["case_pk", *columns]].dropna().astype(int).to_numpy().tolist():
+        drawn.setdefault(case_pk, []).append(Box(*box))
+    medians = {pk: box for pk, boxes in drawn.items() if (box := median_box(boxes))}
+    imported = select(Case.id, Case.x, Case.y, Case.width, Case.height).where(
+        Case.dataset_id.in_(dataset_ids), is_included()
+    )
+    return _first_of(
+        consensus=agreed[columns].dropna(),
+        readers=pd.DataFrame(list(medians.values()), index=list(medians), columns=columns),
+        imported=frame(session, imported).set_index("id").dropna(),
+    ).astype(dict.fromkeys(columns, int))
+
+
+def _agreed_and_counted(
+    session: Session, dataset_ids: Collection[int]
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    decided = consensus(session, dataset_ids, blind_only=True)
+    left_out = session.scalars(
+        select(Case.id).where(Case.dataset_id.in_(dataset_ids), ~is_included())
+    ).all()
+    agreed = decided[(decided["outcome"] == "agreed") & ~decided.index.isin(left_out)]
+    return agreed, last_blind(reads(session, dataset_ids))
+
+
+def _first_of(**sources: pd.DataFrame) -> pd.DataFrame:
+    table = pd.concat([rows.assign(source=name) for name, rows in sources.items()])
+    table.index = table.index.astype(int).rename("case_pk")
+    return table[~table.index.duplicated()].sort_index()

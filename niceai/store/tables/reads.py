@@ -1,0 +1,61 @@
+"""Reads and consensus. Neither is ever overwritten: a correction is a new revision."""
+
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import CheckConstraint, ForeignKey, UniqueConstraint
+from sqlalchemy.orm import Mapped, mapped_column
+
+from niceai.nice import CATEGORIES
+from niceai.store.tables.base import Base, HasBox, HasGrades, belongs_to, now
+
+_GRADES_IN_RANGE = " AND ".join(f"{category} BETWEEN 1 AND 5" for category in CATEGORIES)
+
+
+class Read(HasBox, HasGrades, Base):
+    __tablename__ = "reads"
+    __table_args__ = (
+        UniqueConstraint("case_pk", "user_id", "kind", "revision"),
+        CheckConstraint(_GRADES_IN_RANGE, name="grades"),
+    )
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    case_pk: Mapped[int] = belongs_to("cases")
+    user_id: Mapped[int] = mapped_column(ForeignKey("users.id"), index=True)
+    kind: Mapped[str] = mapped_column(default="primary")
+    """primary, repeat, practice or assisted."""
+    source: Mapped[str] = mapped_column(default="typed")
+    """typed or imported."""
+    blind: Mapped[bool]
+    revision: Mapped[int] = mapped_column(default=1)
+    submission: Mapped[str | None] = mapped_column(unique=True)
+    """The browser's name for this save, so that sending it again adds nothing."""
+    cannot_assess: Mapped[str | None]
+    """The reader's reason for giving no grades."""
+    suspect_type3: Mapped[bool] = mapped_column(default=False)
+    suspect_serrated: Mapped[bool] = mapped_column(default=False)
+    comment: Mapped[str | None]
+    diagnosis: Mapped[str | None]
+    high_confidence: Mapped[bool | None]
+    seconds: Mapped[float | None]
+    created_at: Mapped[datetime] = mapped_column(default=now)
+
+
+class Consensus(HasBox, HasGrades, Base):
+    __tablename__ = "consensus"
+    __table_args__ = (
+        UniqueConstraint("case_pk", "revision"),
+        CheckConstraint(_GRADES_IN_RANGE, name="grades"),
+    )
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    case_pk: Mapped[int] = belongs_to("cases")
+    revision: Mapped[int] = mapped_column(default=1)
+    outcome: Mapped[str] = mapped_column(default="agreed")
+    """agreed, excluded or deferred."""
+    blind: Mapped[bool]
+    reason: Mapped[str | None]
+    present: Mapped[Any] = mapped_column(default=list)
+    """The ids of the users at the meeting."""
+    user_id: Mapped[int | None] = mapped_column(ForeignKey("users.id"))
+    created_at: Mapped[datetime] = mapped_column(default=now)

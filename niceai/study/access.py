@@ -1,0 +1,129 @@
+"""The check that every study call makes before it hands anything over."""
+
+from collections.abc import Iterable, Sequence
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from niceai.errors import UserError, some
+from niceai.store.tables import Assignment, Blindfold, Case, Dataset, Exposure
+from niceai.study import audit
+from niceai.study.actor import Actor, NotAllowed
+from niceai.study.blinding import UNBLINDING, Material, Phase, View
+from niceai.study.workspace import Study
+
+
+class HeldBack(UserError):
+    """Blinding stands in the way. Where `may_ask` is true, `reveal` would lift it."""
+
+    def __init__(self, views: Sequence[View], materials: Sequence[Material]) -> None:
+        super().__init__("\n".join(view.why_not(*materials) for view in views))
+        self.datasets = tuple(view.name for view in views)
+        self.materials = tuple(materials)
+        self.may_ask = all(view.may_ask for view in views)
+
+
+def views(study: Study, user: Actor) -> dict[str, View]:
+    """The user's standing towards every dataset, by name. It grants and records nothing."""
+    with study.read() as session:
+        assigned = set(session.scalars(select(Assignment.dataset_id).filter_by(user_id=user.id)))
+        blindfolded = set(session.scalars(select(Blindfold.dataset_id).filter_by(user_id=user.id)))
+        seen = session.scalars(select(Exposure).filter_by(user_id=user.id)).all()
+        return {
+            dataset.name: View(
+                user,
+                dataset.id,
+                dataset.name,
+                Phase(dataset.phase),
+                dataset.approved,
+                dataset.practice,
+                assigned=dataset.id in assigned,
+                blindfolded=dataset.id in blindfolded,
+                exposed=frozenset(Material(e.material) for e in seen if e.dataset_id == dataset.id),
+            )
+            for dataset in sorted(session.scalars(select(Dataset)), key=lambda row: row.name)
+        }
+
+
+def require(
+    study: Study, user: Actor, datasets: str | Iterable[str], *materials: Material
+) -> list[View]:
+    """Raise `HeldBack` unless the user may see all this, and record that they now have."""
+    chosen = _named(study, user, datasets)
+    if refused := [view for view in chosen if not view.allows(*materials)]:
+        raise HeldBack(refused, materials)
+    _record(study, user, chosen, materials)
+    return chosen
+
+
+def require_one(study: Study, user: Actor, dataset: str, *materials: Material) -> View:
+    return require(study, user, dataset, *materials)[0]
+
+
+def require_case(study: Study, user: Actor, alias: str, *materials: Material) -> tuple[View, int]:
+    """`require` for the dataset of one case; also gives the case's row id."""
+    with study.read() as session:
+        found = session.execute(
+            select(Dataset.name, Case.id).join(Case).where(Case.alias == alias)
+        ).one_or_none()
+    if found is None:
+        raise UserError("There is no such case. It may have been erased.")
+    return require_one(study, user, found.name, *materials), found.id
+
+
+def grant(study: Study, view: View, *wanted: Material) -> frozenset[Material]:
+    """For optional parts: which of these the user may see, recorded as seen."""
+    granted = view.allowed.intersection(wanted)
+    _record(study, view.user, [view], granted)
+    return granted
+
+
+def reveal(study: Study, user: Actor, datasets: str | Iterable[str], *materials: Material) -> None:
+    """A coordinator's one click to see what is held back, recorded as an exposure."""
+    with study.write():
+        chosen = _named(study, user, datasets)
+        if refused := [v for v in chosen if not v.may_ask and not v.allows(*materials)]:
+            raise NotAllowed(refused[0].why_not(*materials))
+        _record(study, user, chosen, materials)
+
+
+def expose(
+    session: Session,
+    by: Actor,
+    user_ids: Iterable[int],
+    dataset_id: int,
+    materials: Iterable[Material],
+) -> None:
+    """Record that these users have seen these things, here or over a shoulder."""
+    materials = UNBLINDING.intersection(materials)
+    for user_id in user_ids:
+        if new := sorted(materials - exposures(session, user_id, dataset_id)):
+            session.add_all(
+                Exposure(dataset_id=dataset_id, user_id=user_id, material=material.value)
+                for material in new
+            )
+            after = {"user": user_id, "saw": new}
+            audit.record(session, by, "exposure", dataset_id=dataset_id, after=after)
+
+
+def exposures(session: Session, user_id: int | None, dataset_id: int) -> frozenset[Material]:
+    """Empty for somebody who is still blind to the dataset."""
+    query = select(Exposure.material).filter_by(user_id=user_id, dataset_id=dataset_id)
+    return frozenset(map(Material, session.scalars(query)))
+
+
+def _named(study: Study, user: Actor, datasets: str | Iterable[str]) -> list[View]:
+    names = [datasets] if isinstance(datasets, str) else list(dict.fromkeys(datasets))
+    known = views(study, user)
+    if missing := [name for name in names if name not in known]:
+        hint = f" The datasets are: {some(known)}." if known and user.is_coordinator else ""
+        raise UserError(f"There is no dataset {some(missing)}.{hint}")
+    return [known[name] for name in names]
+
+
+def _record(study: Study, user: Actor, chosen: list[View], materials: Iterable[Material]) -> None:
+    seen = UNBLINDING.intersection(materials)
+    if user.id is not None and (new := [view for view in chosen if not seen <= view.exposed]):
+        with study.write() as session:
+            for view in new:
+                expose(session, user, [user.id], view.dataset_id, seen)

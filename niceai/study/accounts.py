@@ -1,0 +1,185 @@
+"""Users, their roles and their passwords."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from argon2 import PasswordHasher
+from sqlalchemy import delete, func, select
+from sqlalchemy.orm import Session
+
+from niceai.errors import UserError
+from niceai.store.tables import Assignment, SignIn, User
+from niceai.study import audit, names
+from niceai.study.actor import SYSTEM, Actor, Role, require_coordinator
+from niceai.study.workspace import Study
+
+SHORTEST_PASSWORD = 8
+LONGEST_PASSWORD = 1024
+HASHER = PasswordHasher()
+
+
+class Level(StrEnum):
+    EXPERT = "expert"
+    BEGINNER = "beginner"
+
+
+@dataclass(frozen=True)
+class Account:
+    name: str
+    role: Role
+    has_password: bool
+    disabled: bool
+    years_experience: float | None
+    level: str | None
+
+
+@dataclass(frozen=True)
+class ReaderLabel:
+    name: str
+    number: int
+    """Never changes, so it picks the reader's colour."""
+    level: str | None
+
+
+def as_actor(row: User) -> Actor:
+    return Actor(row.id, row.name, Role(row.role))
+
+
+def find(session: Session, name: str) -> User | None:
+    return session.scalar(select(User).filter_by(key=names.key(name)))
+
+
+def named(session: Session, name: str) -> User:
+    if (row := find(session, name)) is None:
+        raise UserError(f"There is no user {name}.")
+    return row
+
+
+def reader_labels(session: Session, *, hide_names: bool) -> dict[int, ReaderLabel]:
+    """How to show each user id. Pass `View.hides_names`."""
+    return {
+        row.id: ReaderLabel(f"Reader {row.id}" if hide_names else row.name, row.id, row.level)
+        for row in session.scalars(select(User))
+    }
+
+
+def listed(study: Study, user: Actor) -> list[Account]:
+    require_coordinator(user, "list the accounts")
+    with study.read() as session:
+        return [
+            Account(
+                row.name,
+                Role(row.role),
+                row.password_hash is not None,
+                row.disabled,
+                row.years_experience,
+                row.level,
+            )
+            for row in session.scalars(select(User).order_by(User.id))
+        ]
+
+
+def add(
+    study: Study,
+    user: Actor,
+    name: str,
+    role: Role,
+    password: str | None = None,
+    *,
+    years_experience: float | None = None,
+    level: Level | None = None,
+) -> Actor:
+    """Without a password the user cannot sign in, which suits readers of imported grades."""
+    require_coordinator(user, "add users")
+    name = names.tidy(name, "user")
+    _check_years(years_experience)
+    password_hash = None if password is None else _hashed(password)
+    with study.write() as session:
+        if find(session, name) or names.key(name) == SYSTEM.name:
+            raise UserError(f"The name {name} is taken.")
+        row = User(name=name, key=names.key(name), role=role.value, password_hash=password_hash)
+        row.years_experience, row.level = years_experience, level and level.value
+        session.add(row)
+        session.flush()
+        audit.record(session, user, "user added", after={"user": row.id, **_profile(row)})
+        return as_actor(row)
+
+
+def update(
+    study: Study,
+    user: Actor,
+    name: str,
+    *,
+    role: Role,
+    years_experience: float | None,
+    level: Level | None,
+) -> None:
+    require_coordinator(user, "change users")
+    _check_years(years_experience)
+    with study.write() as session:
+        row = named(session, name)
+        if role is Role.GUEST and session.scalar(select(Assignment).filter_by(user_id=row.id)):
+            raise UserError(f"{row.name} is assigned to read, and a guest cannot be.")
+        if role is not Role.COORDINATOR:
+            _keep_a_coordinator(session, user, row)
+        before = _profile(row)
+        row.role, row.years_experience = role.value, years_experience
+        row.level = level and level.value
+        if (after := _profile(row)) != before:
+            audit.record(
+                session, user, "user changed", before=before, after={"user": row.id, **after}
+            )
+
+
+def reset_password(study: Study, user: Actor, name: str, password: str) -> None:
+    require_coordinator(user, "reset a password")
+    store_password(study, user, name, password)
+
+
+def store_password(study: Study, by: Actor, name: str, password: str) -> None:
+    """For callers that have checked the right to. It signs the user out everywhere."""
+    password_hash = _hashed(password)
+    with study.write() as session:
+        row = named(session, name)
+        row.password_hash = password_hash
+        session.execute(delete(SignIn).filter_by(user_id=row.id))
+        audit.record(session, by, "password changed", after={"user": row.id})
+
+
+def set_disabled(study: Study, user: Actor, name: str, disabled: bool = True) -> None:
+    """A disabled user is signed out and cannot sign in. Their reads stay."""
+    require_coordinator(user, "disable users")
+    with study.write() as session:
+        row = named(session, name)
+        if disabled:
+            _keep_a_coordinator(session, user, row)
+            session.execute(delete(SignIn).filter_by(user_id=row.id))
+        row.disabled = disabled
+        action = "user disabled" if disabled else "user enabled"
+        audit.record(session, user, action, after={"user": row.id})
+
+
+def _keep_a_coordinator(session: Session, user: Actor, leaving: User) -> None:
+    others = select(func.count()).where(
+        User.role == Role.COORDINATOR.value,
+        User.password_hash.is_not(None),
+        ~User.disabled,
+        User.id != leaving.id,
+    )
+    if not user.is_system and leaving.role == Role.COORDINATOR and not session.scalar(others):
+        raise UserError(f"{leaving.name} is the only coordinator. Add another one first.")
+
+
+def _hashed(password: str) -> str:
+    if not SHORTEST_PASSWORD <= len(password) <= LONGEST_PASSWORD:
+        raise UserError(f"A password has {SHORTEST_PASSWORD} to {LONGEST_PASSWORD} characters.")
+    return HASHER.hash(password)
+
+
+def _check_years(years: float | None) -> None:
+    if years is not None and not 0 <= years <= 70:
+        raise UserError(f"Years of experience must be 0 to 70, not {years}.")
+
+
+def _profile(row: User) -> dict[str, object]:
+    return {"role": row.role, "years_experience": row.years_experience, "level": row.level}

@@ -1,0 +1,88 @@
+"""Datasets and their phases."""
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from niceai.errors import UserError
+from niceai.store.tables import Blindfold, Dataset, User
+from niceai.study import access, audit, names
+from niceai.study.actor import Actor, require_coordinator
+from niceai.study.blinding import UNBLINDING, Material, Phase, View
+from niceai.study.workspace import Study
+
+TRAINING = ("A", "B")
+"""A trains the network and B fits the NICE regressions. Any other dataset is only tested on."""
+
+
+def listed(study: Study, user: Actor) -> list[View]:
+    """The datasets whose existence this user may know of."""
+    return [
+        view
+        for view in access.views(study, user).values()
+        if view.assigned or view.blindfolded or view.allows(Material.PROGRESS)
+    ]
+
+
+def ensure(session: Session, user: Actor, name: str) -> Dataset:
+    """The dataset of this name in any letter case, made if it is new."""
+    name = names.tidy(name, "dataset")
+    for dataset in session.scalars(select(Dataset)):
+        if names.key(dataset.name) == names.key(name):
+            return dataset
+    # "a" must not quietly become a test set beside A.
+    dataset = Dataset(name=name.upper() if len(name) == 1 else name)
+    session.add(dataset)
+    session.flush()
+    audit.record(session, user, "dataset made", dataset_id=dataset.id)
+    return dataset
+
+
+def set_phase(study: Study, user: Actor, name: str, phase: Phase) -> None:
+    """Any move is possible, and audited. Opening exposes everyone who could then look."""
+    require_coordinator(user, "change a dataset's phase")
+    with study.write() as session:
+        view = access.require_one(study, user, name, Material.PROGRESS)
+        if view.phase is phase:
+            return
+        session.get_one(Dataset, view.dataset_id).phase = phase.value
+        backwards = list(Phase).index(phase) < list(Phase).index(view.phase)
+        action = "dataset reopened" if backwards else "phase changed"
+        audit.record(
+            session, user, action, dataset_id=view.dataset_id, before=view.phase, after=phase
+        )
+        if phase is Phase.OPEN:
+            blindfolded = select(Blindfold.user_id).filter_by(dataset_id=view.dataset_id)
+            able = select(User.id).where(
+                User.password_hash.is_not(None), ~User.disabled, User.id.not_in(blindfolded)
+            )
+            shown = UNBLINDING - {Material.IDENTIFIERS}
+            access.expose(session, user, session.scalars(able).all(), view.dataset_id, shown)
+
+
+def approve(study: Study, user: Actor, name: str, approved: bool = True) -> None:
+    """Vouch that the clean images show nothing of a patient, so guests and exports get them."""
+    require_coordinator(user, "approve a dataset's images")
+    with study.write() as session:
+        view = access.require_one(study, user, name, Material.IMAGES)
+        set_approved(session, user, session.get_one(Dataset, view.dataset_id), approved)
+
+
+def set_approved(session: Session, user: Actor, dataset: Dataset, approved: bool) -> None:
+    """Withdraw approval through this whenever a dataset gains pixels that nobody has reviewed."""
+    if dataset.approved != approved:
+        dataset.approved = approved
+        action = "images approved" if approved else "approval withdrawn"
+        audit.record(session, user, action, dataset_id=dataset.id)
+
+
+def set_practice(study: Study, user: Actor, name: str, practice: bool) -> None:
+    """A practice set shows its consensus after each answer and never enters the statistics."""
+    require_coordinator(user, "make a practice set")
+    if practice and name in TRAINING:
+        raise UserError(f"Dataset {name} trains the model, so it cannot be a practice set.")
+    with study.write() as session:
+        view = access.require_one(study, user, name, Material.PROGRESS)
+        if view.practice != practice:
+            session.get_one(Dataset, view.dataset_id).practice = practice
+            action = "practice set made" if practice else "practice set undone"
+            audit.record(session, user, action, dataset_id=view.dataset_id)

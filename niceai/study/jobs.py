@@ -1,0 +1,93 @@
+"""Long work in a process of its own, which shows progress and survives a closed tab."""
+
+import subprocess
+import sys
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import timedelta
+from enum import StrEnum
+from typing import Any
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from niceai.errors import UserError
+from niceai.store.tables import Job, now
+from niceai.study import audit
+from niceai.study.actor import Actor, require_coordinator
+from niceai.study.workspace import Study
+
+SILENCE = timedelta(seconds=30)
+"""A worker reports every second; one that has not for this long was killed."""
+
+
+class State(StrEnum):
+    RUNNING = "running"
+    CANCELLING = "cancelling"
+    DONE = "done"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+    INTERRUPTED = "interrupted"
+
+
+@dataclass(frozen=True)
+class Status:
+    state: State
+    step: str
+    done: float
+    error: str | None
+
+    @property
+    def active(self) -> bool:
+        return self.state in (State.RUNNING, State.CANCELLING)
+
+
+def start(
+    study: Study, user: Actor, kind: str, work: Callable[..., object], **options: Any
+) -> None:
+    """Run `work(study, SYSTEM, progress=..., **options)`, one job of a kind at a time.
+
+    `work` is a module's own function and the options are JSON values. Its steps are shown to
+    any coordinator, so they tell nothing of a dataset. Starting it again should resume it.
+    """
+    require_coordinator(user, "start this")
+    with study.write() as session:
+        if (last := _latest(session, kind)) and _status(last).active:
+            raise UserError(f"This is running already ({kind}). Wait for it, or cancel it.")
+        name = f"{work.__module__}:{work.__qualname__}"
+        job = Job(kind=kind, work=name, options=options, user_id=user.id)
+        session.add(job)
+        audit.record(session, user, "job started", after=kind)
+    command = [sys.executable, "-P", "-m", "niceai.study.worker", str(study.folder), str(job.id)]
+    process = subprocess.Popen(command, stdin=subprocess.DEVNULL, start_new_session=True)
+    threading.Thread(target=process.wait, daemon=True).start()
+
+
+def status(study: Study, user: Actor, kind: str) -> Status | None:
+    """Of the latest job of this kind."""
+    require_coordinator(user, "follow this")
+    with study.read() as session:
+        job = _latest(session, kind)
+        return _status(job, user) if job else None
+
+
+def cancel(study: Study, user: Actor, kind: str) -> None:
+    require_coordinator(user, "cancel this")
+    with study.write() as session:
+        if (job := _latest(session, kind)) and _status(job).active:
+            job.state = State.CANCELLING.value
+            audit.record(session, user, "job cancelled", after=kind)
+
+
+def _latest(session: Session, kind: str) -> Job | None:
+    return session.scalar(select(Job).filter_by(kind=kind).order_by(Job.id.desc()).limit(1))
+
+
+def _status(job: Job, user: Actor | None = None) -> Status:
+    state = State(job.state)
+    if state in (State.RUNNING, State.CANCELLING) and now() - job.alive_at > SILENCE:
+        state = State.INTERRUPTED
+    # An error can name cases, so it goes only to the one who started the work.
+    theirs = user is not None and (user.is_system or user.id == job.user_id)
+    return Status(state, job.step, job.done, job.error if theirs else None)

@@ -1,0 +1,64 @@
+"""The study's settings."""
+
+from dataclasses import asdict, dataclass, replace
+from typing import Any
+
+from sqlalchemy import select
+
+from niceai.errors import UserError
+from niceai.nice import Histology
+from niceai.store.tables import Setting
+from niceai.study import audit
+from niceai.study.actor import Actor, require_coordinator
+from niceai.study.workspace import Study
+
+PLACEMENTS = (None, Histology.ADENOMA.value, Histology.HYPERPLASTIC.value)
+
+
+@dataclass(frozen=True)
+class Settings:
+    title: str = "niceAI study"
+    synthetic: bool = False
+    ask_diagnosis: bool = False
+    """Readers also give their own diagnosis and confidence."""
+    give_imported_box: bool = False
+    repeat_share: float = 0.1
+    """The share of cases that comes back unannounced."""
+    serrated_as: str | None = None
+    """The class that two-class figures count serrated lesions in; None leaves them out."""
+    cancer_as: str | None = None
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.repeat_share <= 0.5:
+            raise UserError(f"The share of repeats is {self.repeat_share}; it must be 0 to 0.5.")
+        if self.serrated_as not in PLACEMENTS or self.cancer_as not in PLACEMENTS:
+            raise UserError("A class can count as adenoma, as hyperplastic, or be left out.")
+
+    @property
+    def two_class(self) -> dict[str, int]:
+        """Histology class to 1 (adenoma) or 0 (hyperplastic); one that is left out is absent."""
+        sides = {Histology.ADENOMA.value: 1, Histology.HYPERPLASTIC.value: 0}
+        placed = {
+            Histology.SERRATED.value: self.serrated_as,
+            Histology.CANCER.value: self.cancer_as,
+        }
+        return sides | {name: sides[side] for name, side in placed.items() if side}
+
+
+def get(study: Study) -> Settings:
+    with study.read() as session:
+        query = select(Setting).where(Setting.name.in_(Settings.__dataclass_fields__))
+        return Settings(**{row.name: row.value for row in session.scalars(query)})
+
+
+def change(study: Study, user: Actor, **changes: Any) -> None:
+    require_coordinator(user, "change the study's settings")
+    with study.write() as session:
+        old = get(study)
+        before = asdict(old)
+        after = {k: v for k, v in asdict(replace(old, **changes)).items() if v != before[k]}
+        for name, value in after.items():
+            session.merge(Setting(name=name, value=value))
+        if after:
+            before = {name: before[name] for name in after}
+            audit.record(session, user, "settings changed", before=before, after=after)

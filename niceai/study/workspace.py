@@ -1,0 +1,90 @@
+"""A workspace is one study: a folder with the database, the images and the models."""
+
+import os
+from contextlib import AbstractContextManager
+from pathlib import Path
+
+from sqlalchemy import URL, make_url
+from sqlalchemy.exc import ArgumentError, DatabaseError
+from sqlalchemy.orm import Session
+
+from niceai.errors import UserError
+from niceai.paths import MIGRATIONS
+from niceai.store import migrations
+from niceai.store.database import Database
+from niceai.store.database import DatabaseUnavailable as DatabaseUnavailable
+from niceai.store.files import Originals
+
+SQLITE_FILE = "study.sqlite"
+DATABASE_SETTING = "database-url"
+
+
+class Study:
+    def __init__(self, folder: Path) -> None:
+        """Touches nothing on disk: use `open_study`."""
+        self.folder = folder.resolve()
+        self.database = Database(_database_url(self.folder))
+        self.originals = Originals(self.folder / "images")
+        self.models = self.folder / "models"
+        self.cache = self.folder / "cache"
+        """What can be made again. It is not backed up, and erasing a patient empties it."""
+
+    def read(self) -> AbstractContextManager[Session]:
+        return self.database.read()
+
+    def write(self) -> AbstractContextManager[Session]:
+        return self.database.write()
+
+    def close(self) -> None:
+        self.database.engine.dispose()
+
+
+def default_folder() -> Path:
+    return Path(os.environ.get("NICEAI_WORKSPACE") or "workspace")
+
+
+def open_study(folder: Path, *, migrations_folder: Path = MIGRATIONS) -> Study:
+    """Open a workspace, making it on first use and upgrading it after a backup."""
+    make_private(folder)
+    study = Study(folder)
+    try:
+        with study.read() as session:
+            found = migrations.revision(session.connection())
+    except DatabaseError as error:
+        raise UserError(
+            f"The database of {folder} is damaged ({error.orig}). Restore a backup."
+        ) from error
+    migrations.require_known(found, migrations_folder)
+    if found != migrations.known_revisions(migrations_folder)[-1]:
+        if found is not None:
+            from niceai.study.backup import before_migration
+
+            before_migration(study, found)
+        migrations.upgrade(study.database, folder=migrations_folder)
+    return study
+
+
+def make_private(folder: Path) -> None:
+    """Make the folder if need be, for its owner alone. Somebody's own folder is left as it is."""
+    if folder.is_file():
+        raise UserError(f"{folder} is a file, not a workspace folder.")
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    names = {path.name for path in folder.iterdir() if not path.name.startswith(".")}
+    if names - {"lost+found"} and not names & {SQLITE_FILE, DATABASE_SETTING}:
+        raise UserError(f"{folder} holds other files and no study. Choose a new or empty folder.")
+    folder.chmod(0o700)
+
+
+def _database_url(folder: Path) -> URL:
+    # A file in the workspace, not a variable: another workspace must never reach this database.
+    setting = folder / DATABASE_SETTING
+    if not setting.exists():
+        return URL.create("sqlite", database=str(folder / SQLITE_FILE))
+    example = f"{setting} must hold one line such as postgresql://user:password@host/database."
+    try:
+        url = make_url(setting.read_text("utf-8-sig").strip())
+    except (ArgumentError, ValueError) as error:
+        raise UserError(example) from error
+    if url.get_backend_name() not in ("postgresql", "postgres"):
+        raise UserError(example)
+    return url.set(drivername="postgresql+psycopg")
