@@ -156,6 +156,16 @@ def upgrade() -> None:
     op.create_index(op.f("ix_cases_image_id"), "cases", ["image_id"], unique=False)
     op.create_index(op.f("ix_cases_patient_id"), "cases", ["patient_id"], unique=False)
     op.create_table(
+        "erasures",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("at", sa.DateTime(), nullable=False),
+        sa.Column("user_id", sa.Integer(), nullable=True),
+        sa.Column("extent", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("scrubbed", sa.Boolean(), nullable=False),
+        sa.ForeignKeyConstraint(["user_id"], ["users.id"], name=op.f("fk_erasures_user_id")),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_erasures")),
+    )
+    op.create_table(
         "exposures",
         sa.Column("dataset_id", sa.Integer(), nullable=False),
         sa.Column("user_id", sa.Integer(), nullable=False),
@@ -251,6 +261,21 @@ def upgrade() -> None:
         sa.UniqueConstraint("case_pk", "revision", name=op.f("uq_consensus_case_pk_revision")),
     )
     op.create_index(op.f("ix_consensus_case_pk"), "consensus", ["case_pk"], unique=False)
+    op.create_table(
+        "erased_images",
+        sa.Column("digest", sa.Text(), nullable=False),
+        sa.Column("erasure_id", sa.Integer(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["erasure_id"],
+            ["erasures.id"],
+            name=op.f("fk_erased_images_erasure_id"),
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("digest", name=op.f("pk_erased_images")),
+    )
+    op.create_index(
+        op.f("ix_erased_images_erasure_id"), "erased_images", ["erasure_id"], unique=False
+    )
     op.create_table(
         "reads",
         sa.Column("id", sa.Integer(), nullable=False),

@@ -10,6 +10,8 @@ from niceai.store.tables.blinding import Exposure as Exposure
 from niceai.store.tables.cases import Case as Case
 from niceai.store.tables.cases import Dataset as Dataset
 from niceai.store.tables.cases import Image as Image
+from niceai.store.tables.erasures import ErasedImage as ErasedImage
+from niceai.store.tables.erasures import Erasure as Erasure
 from niceai.store.tables.people import SignIn as SignIn
 from niceai.store.tables.people import SignInAttempt as SignInAttempt
 from niceai.store.tables.people import User as User
