@@ -1,0 +1,1 @@
+"""What a coordinator does to cases that are already in the study."""

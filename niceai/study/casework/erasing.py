@@ -1,0 +1,175 @@
+"""Erasing a patient who withdraws: rows, audit values, files, caches and what they leave behind."""
+
+import hashlib
+import unicodedata
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass
+from datetime import datetime
+
+from sqlalchemy import delete, func, select, update
+from sqlalchemy.orm import Session
+
+from niceai.errors import UserError
+from niceai.store.scrub import scrub
+from niceai.store.tables import Backup, Case, Dataset, ErasedImage, Erasure, Image, Job, Read, User
+from niceai.study import access, audit, jobs
+from niceai.study.actor import SYSTEM, Actor, require_coordinator
+from niceai.study.blinding import Material
+from niceai.study.workspace import Study
+
+
+@dataclass(frozen=True)
+class Extent:
+    """What an erasure takes, and the copies that it cannot reach."""
+
+    cases: int
+    images: int
+    reads: int
+    datasets: Sequence[str]
+    models: Sequence[str]
+    """Fitted on the patient's cases. They hold no image or row of them."""
+    backups: Sequence[str]
+    """Made while the patient was in the study, so they still hold everything."""
+    cases_of_others: int = 0
+    """Of `cases`, those on the patient's images that are filed under another patient's id."""
+
+
+@dataclass(frozen=True)
+class Tombstone:
+    number: int
+    at: datetime
+    by: str
+    extent: Extent
+    scrubbed: bool
+    """False while the database's files may still hold traces: see `finish`."""
+
+
+def preview(
+    study: Study, user: Actor, *, patient_id: str | None = None, alias: str | None = None
+) -> Extent:
+    """What `erase` would take. It gives counts only, so it unblinds nobody."""
+    require_coordinator(user, "erase a patient")
+    with study.read() as session:
+        return _extent(session, *_cases_of(study, user, session, patient_id, alias))
+
+
+def erase(
+    study: Study, user: Actor, *, patient_id: str | None = None, alias: str | None = None
+) -> Tombstone:
+    """Erase the patient with this id, or the one whose case this is. It cannot be undone."""
+    require_coordinator(user, "erase a patient")
+    with study.write() as session:
+        _require_no_work(study, session)
+        patient, doomed = _cases_of(study, user, session, patient_id, alias)
+        stone = Erasure(user_id=user.id, extent=asdict(_extent(session, patient, doomed)))
+        session.add(stone)
+        for case in doomed:
+            audit.record(session, user, "case erased", dataset_id=case.dataset_id, case_pk=case.id)
+        session.flush()
+        images = {case.image_id for case in doomed}
+        originals = session.scalars(select(Image.sha256).where(Image.id.in_(images))).all()
+        session.execute(delete(Case).where(Case.image_id.in_(images)))
+        session.execute(delete(Image).where(Image.id.in_(images)))
+        # The message of a failed run can name cases.
+        session.execute(update(Job).values(error=None))
+        for sha256 in originals:
+            session.merge(ErasedImage(digest=_digest(sha256), erasure_id=stone.id))
+        session.flush()
+        # Files go before the commit: after a crash here, the patient can be found and erased again.
+        for sha256 in originals:
+            study.originals.path(sha256).unlink(missing_ok=True)
+    finish(study, user)
+    return next(each for each in tombstones(study, user) if each.number == stone.id)
+
+
+def finish(study: Study, user: Actor) -> bool:
+    """Empty the caches and rewrite the database's files. False if that has to be tried again."""
+    require_coordinator(user, "erase a patient")
+    with study.read() as session:
+        waiting = session.scalars(select(Erasure.id).where(~Erasure.scrubbed)).all()
+    if not waiting:
+        return True
+    if not (_empty_cache(study) and scrub(study.database)):
+        return False
+    with study.write() as session:
+        session.execute(update(Erasure).where(Erasure.id.in_(waiting)).values(scrubbed=True))
+    return True
+
+
+def tombstones(study: Study, user: Actor) -> list[Tombstone]:
+    """Newest first."""
+    require_coordinator(user, "list the erasures")
+    with study.read() as session:
+        rows = session.execute(select(Erasure, User.name).outerjoin(User).order_by(-Erasure.id))
+        return [
+            Tombstone(row.id, row.at, by or SYSTEM.name, Extent(**row.extent), row.scrubbed)
+            for row, by in rows
+        ]
+
+
+def erased_images(session: Session, sha256s: Iterable[str]) -> set[str]:
+    """Which of these originals were a withdrawn patient's."""
+    erased = set(session.scalars(select(ErasedImage.digest)))
+    return {sha256 for sha256 in sha256s if _digest(sha256) in erased}
+
+
+def _digest(sha256: str) -> str:
+    # Hashed again, so that a tombstone does not point at a file in a backup by its name.
+    return hashlib.sha256(sha256.encode()).hexdigest()
+
+
+def _empty_cache(study: Study) -> bool:
+    # Readers go on filling the cache, so only what was there before has to be gone.
+    old = [path for path in study.cache.rglob("*") if path.is_file()]
+    failed = False
+    for path in old:
+        try:
+            path.unlink(missing_ok=True)
+        except OSError:
+            failed = True
+    return not failed
+
+
+def _require_no_work(study: Study, session: Session) -> None:
+    for kind in session.scalars(select(Job.kind).distinct()).all():
+        if (status := jobs.status(study, SYSTEM, kind)) and status.active:
+            raise UserError(
+                f"Work is running ({kind}) that could store this patient's data again. "
+                "Wait for it, or cancel it."
+            )
+
+
+def _cases_of(
+    study: Study, user: Actor, session: Session, patient_id: str | None, alias: str | None
+) -> tuple[str | None, Sequence[Case]]:
+    """The patient's id, and every case on an image of the patient or of one of their lesions."""
+    if alias is not None:
+        case = session.get_one(Case, access.require_case(study, user, alias, Material.PROGRESS)[1])
+        patient_id, start = case.patient_id, Case.id == case.id
+    else:
+        patient_id = unicodedata.normalize("NFC", patient_id or "").strip()
+        start = Case.patient_id == patient_id
+    if patient_id:
+        start |= Case.patient_id == patient_id
+    lesions = select(Case.lesion_id).where(start)
+    theirs = start | (Case.patient_id.is_(None) & Case.lesion_id.in_(lesions))
+    images = session.scalars(select(Case.image_id).where(theirs)).all()
+    if not images:
+        raise UserError(f"There is no patient {patient_id}. Letter case and leading zeros count.")
+    return patient_id, session.scalars(select(Case).where(Case.image_id.in_(images))).all()
+
+
+def _extent(session: Session, patient_id: str | None, doomed: Sequence[Case]) -> Extent:
+    ids = [case.id for case in doomed]
+    since = min(case.created_at for case in doomed)
+    in_datasets = select(Dataset.name).where(Dataset.id.in_({case.dataset_id for case in doomed}))
+    backups = select(Backup.path).where(Backup.created_at >= since).order_by(Backup.id)
+    return Extent(
+        cases=len(doomed),
+        images=len({case.image_id for case in doomed}),
+        reads=session.scalar(select(func.count()).where(Read.case_pk.in_(ids))) or 0,
+        datasets=sorted(session.scalars(in_datasets)),
+        models=[],
+        backups=list(dict.fromkeys(session.scalars(backups))),
+        cases_of_others=sum(case.patient_id not in (None, patient_id) for case in doomed),
+    )
