@@ -7,3 +7,4 @@ _ROOT = _PACKAGE if (_PACKAGE / "pages").is_dir() else _PACKAGE.parent
 
 PAGES = _ROOT / "pages"
 MIGRATIONS = _ROOT / "db"
+STREAMLIT_CONFIG = _ROOT / ".streamlit" / "config.toml"

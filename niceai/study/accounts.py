@@ -66,17 +66,13 @@ def reader_labels(session: Session, *, hide_names: bool) -> dict[int, ReaderLabe
 def listed(study: Study, user: Actor) -> list[Account]:
     require_coordinator(user, "list the accounts")
     with study.read() as session:
-        return [
-            Account(
-                row.name,
-                Role(row.role),
-                row.password_hash is not None,
-                row.disabled,
-                row.years_experience,
-                row.level,
-            )
-            for row in session.scalars(select(User).order_by(User.id))
-        ]
+        return [_account(row) for row in session.scalars(select(User).order_by(User.id))]
+
+
+def get(study: Study, user: Actor, name: str) -> Account:
+    require_coordinator(user, "look up an account")
+    with study.read() as session:
+        return _account(named(session, name))
 
 
 def add(
@@ -183,3 +179,10 @@ def _check_years(years: float | None) -> None:
 
 def _profile(row: User) -> dict[str, object]:
     return {"role": row.role, "years_experience": row.years_experience, "level": row.level}
+
+
+def _account(row: User) -> Account:
+    has_password = row.password_hash is not None
+    return Account(
+        row.name, Role(row.role), has_password, row.disabled, row.years_experience, row.level
+    )

@@ -1,0 +1,43 @@
+"""The command line. A command imports what it needs when it runs, so that help is instant."""
+
+import os
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from niceai.cli import backup as backup
+from niceai.cli import context
+from niceai.cli import serve as serve
+from niceai.cli import users as users
+from niceai.errors import UserError
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+# One line per module, each with an `app` of its own.
+app.add_typer(serve.app)
+app.add_typer(users.app, name="user")
+app.add_typer(backup.app)
+
+
+@app.callback()
+def _options(
+    workspace: Annotated[
+        Path, typer.Option(envvar="NICEAI_WORKSPACE", help="The study's folder, made on first use.")
+    ] = Path("workspace"),
+) -> None:
+    """Grade colon polyps blind, measure agreement, and train and explain the niceAI model."""
+    context.use(workspace)
+
+
+def main() -> None:
+    os.umask(0o077)  # Exports and backups hold patient data too.
+    try:
+        app(prog_name="niceai")
+    except (UserError, OSError) as error:
+        sys.exit(f"Error: {context.printable(error)}")

@@ -1,0 +1,111 @@
+"""What commands share: the workspace, and how results and progress are shown."""
+
+from __future__ import annotations
+
+import dataclasses
+import json
+import math
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from niceai.progress import Progress
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from niceai.study.actor import Actor
+    from niceai.study.workspace import Study
+
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, at full precision.")]
+
+_workspace = Path("workspace")
+
+
+def use(folder: Path) -> None:
+    global _workspace
+    _workspace = folder
+
+
+def workspace() -> Path:
+    return _workspace
+
+
+def current() -> tuple[Study, Actor]:
+    """Open the workspace, as the system user."""
+    from niceai.study.actor import SYSTEM
+    from niceai.study.workspace import open_study
+
+    return open_study(_workspace), SYSTEM
+
+
+def printable(text: object) -> str:
+    """Users' text without the control characters that would steer a terminal."""
+    return "".join(c if c.isprintable() or c == "\n" else " " for c in str(text))
+
+
+def say(text: object = "") -> None:
+    """A result, on standard output."""
+    print(printable(text))
+
+
+def note(text: object) -> None:
+    """A remark, on standard error."""
+    print(printable(text), file=sys.stderr)
+
+
+def show_table(table: pd.DataFrame, title: str = "") -> None:
+    if title:
+        say(f"\n{title}")
+    cells = table.astype(object).where(table.notna(), "")
+    say(cells.to_string(index=False, float_format="{:.3f}".format) if len(table) else "(none)")
+
+
+def show_json(result: object) -> None:
+    """Dataclasses become objects, data frames lists of rows, and an undefined figure null."""
+    print(json.dumps(_plain(result), indent=2, allow_nan=False, default=str))
+
+
+def _plain(value: Any) -> Any:
+    import numpy as np
+    import pandas as pd
+
+    if dataclasses.is_dataclass(value):
+        value = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+    elif isinstance(value, pd.DataFrame):
+        value = value.to_dict("records")
+    elif isinstance(value, pd.Series):
+        value = value.to_dict()
+    elif isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    if isinstance(value, Mapping):
+        return {str(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    undefined = value is pd.NA or (isinstance(value, float) and not math.isfinite(value))
+    return None if undefined else value
+
+
+@contextmanager
+def progress_bar() -> Iterator[Progress]:
+    """On standard error, and only where that is a terminal."""
+    from rich.console import Console
+    from rich.progress import BarColumn, TaskProgressColumn, TextColumn, TimeElapsedColumn
+    from rich.progress import Progress as Bar
+
+    console = Console(stderr=True)
+    columns = (TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn())
+    with Bar(
+        *columns,
+        TimeElapsedColumn(),
+        console=console,
+        transient=True,
+        redirect_stdout=False,
+        disable=not console.is_terminal,
+    ) as bar:
+        task = bar.add_task("Starting", total=1)
+        yield lambda step, done: bar.update(task, description=printable(step), completed=done)

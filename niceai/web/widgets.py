@@ -1,0 +1,142 @@
+"""Widgets that most pages share."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from itertools import count
+from typing import TYPE_CHECKING, Any
+
+import streamlit as st
+
+from niceai.errors import UserError
+from niceai.study import access, datasets, jobs
+from niceai.study.actor import Actor
+from niceai.study.blinding import Material, View
+from niceai.study.workspace import Study
+from niceai.web.session import current
+from niceai.web.text import plain
+
+if TYPE_CHECKING:
+    import pandas as pd
+    import plotly.graph_objects as go
+
+
+@contextmanager
+def reporting() -> Iterator[None]:
+    """Show a `UserError` in place and carry on below. Every page runs inside one."""
+    try:
+        yield
+    except access.HeldBack as held:
+        _show_held_back(held)
+    except UserError as error:
+        st.error(plain(error))
+
+
+def _show_held_back(held: access.HeldBack) -> None:
+    st.info(plain(held), icon=":material/visibility_off:")
+    if held.may_ask:
+        # The key names what it reveals, so a click can never land on something else.
+        number = next(st.session_state.setdefault("held back", count()))
+        st.button(
+            "Show it to me",
+            key=f"reveal {held.datasets} {held.materials} {number}",
+            on_click=lambda: access.reveal(*current(), held.datasets, *held.materials),
+        )
+        st.caption("This is recorded as an exposure: reads you give there later are not blind.")
+
+
+def begin_page() -> None:
+    st.session_state["held back"] = count()
+    if message := st.session_state.pop("done", None):
+        st.toast(plain(message), icon=":material/check:")
+
+
+def done(message: str) -> None:
+    """After a change: draw the page afresh, with this message."""
+    st.session_state["done"] = message
+    st.rerun()
+
+
+def choose_dataset(
+    study: Study,
+    user: Actor,
+    *needs: Material,
+    prefer: Sequence[str] = (),
+    among: Sequence[View] | None = None,
+    key: str = "dataset",
+) -> View:
+    """A dataset menu, or else what to do next and the end of the page.
+
+    It starts on `?dataset=`, else on one that shows what the page `needs`, by preference.
+    """
+    views = datasets.listed(study, user) if among is None else among
+    if not views:
+        st.info(
+            "There is no dataset for this yet. Import cases under Study."
+            if user.is_coordinator
+            else "There is nothing here for you yet. A coordinator opens datasets when they are ready."
+        )
+        st.stop()
+    by_name = {view.name: view for view in views}
+    if st.session_state.get(key) not in by_name:
+        start = min(views, key=lambda view: (not view.allows(*needs), view.name not in prefer))
+        asked = st.query_params.get("dataset")
+        st.session_state[key] = asked if asked in by_name else start.name
+    name = st.selectbox(
+        "Dataset", by_name, key=key, format_func=lambda n: f"{n} · {by_name[n].phase}", width=220
+    )
+    return by_name[name]
+
+
+def table(frame: pd.DataFrame, name: str, **options: Any) -> Any:
+    """`st.dataframe` with a download that is safe in a spreadsheet. `name` is unique on a page."""
+    from niceai.formats.spreadsheet import to_csv
+
+    shown = st.dataframe(frame, **{"hide_index": True} | options)
+    st.download_button(
+        "Download CSV",
+        lambda: to_csv(frame.reset_index() if options.get("hide_index") is False else frame),
+        f"{name}.csv",
+        "text/csv",
+        key=f"download {name}",
+        on_click="ignore",
+        type="tertiary",
+        icon=":material/download:",
+    )
+    return shown
+
+
+def chart(figure: go.Figure, name: str, **options: Any) -> Any:
+    """`st.plotly_chart` whose camera button saves an SVG. `name` is unique on a page."""
+    config = {
+        "displaylogo": False,
+        "modeBarButtons": [["toImage", "resetScale2d"]],
+        "toImageButtonOptions": {"format": "svg", "filename": name},
+    }
+    return st.plotly_chart(figure, theme=None, config=config, **{"key": f"chart {name}"} | options)
+
+
+def job_panel(study: Study, user: Actor, kind: str) -> bool:
+    """Progress and a cancel button while this kind of job runs; true if it does."""
+    status = jobs.status(study, user, kind)
+    if status is None:
+        return False
+    if status.active:
+        _follow(study, user, kind)
+    elif status.state is jobs.State.FAILED:
+        st.error(plain(status.error or "The last run failed. Start it again to see why."))
+    elif status.state is not jobs.State.DONE:
+        st.warning(f"The last run was {status.state}. Start it again to go on from there.")
+    return status.active
+
+
+@st.fragment(run_every=1)
+def _follow(study: Study, user: Actor, kind: str) -> None:
+    status = jobs.status(study, user, kind)
+    if status is None or not status.active:
+        st.rerun()
+    stopping = status.state is jobs.State.CANCELLING
+    st.progress(status.done, "Stopping" if stopping else plain(status.step))
+    if st.button("Cancel", key=f"cancel {kind}", disabled=stopping):
+        jobs.cancel(study, user, kind)
