@@ -55,6 +55,8 @@ class Consensus(HasBox, HasGrades, Base):
     """agreed, excluded or deferred."""
     blind: Mapped[bool]
     reason: Mapped[str | None]
+    tolerance: Mapped[int | None]
+    """Set where the case was accepted at the median with others, its grades this close."""
     present: Mapped[Any] = mapped_column(default=list)
     """The ids of the users at the meeting."""
     user_id: Mapped[int | None] = mapped_column(ForeignKey("users.id"))
