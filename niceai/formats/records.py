@@ -69,7 +69,8 @@ class GradeRecord:
     reader: str
     grades: Mapping[str, int]
     case_id: str | None = None
-    """None when the read comes inside a `CaseRecord`."""
+    image: str | None = None
+    """Names the case where `case_id` does not. A read inside a `CaseRecord` needs neither."""
     box: StatedBox | None = None
     kind: str = "primary"
     source: str = "imported"
@@ -82,6 +83,7 @@ class GradeRecord:
     high_confidence: bool | None = None
     comment: str | None = None
     seconds: float | None = None
+    revision: int | None = None
 
 
 @dataclass(frozen=True)
@@ -99,6 +101,7 @@ class CaseRecord:
     patient_id: str | None = None
     lesion_id: str | None = None
     histology: str | None = None
+    histology_class: str | None = None
     size_mm: float | None = None
     location: str | None = None
     morphology: str | None = None
@@ -115,6 +118,12 @@ class CaseFile:
     """All that a table or an annotation file holds: its good records, and every bad one."""
 
     cases: tuple[CaseRecord, ...]
+    problems: tuple[Problem, ...] = ()
+
+
+@dataclass(frozen=True)
+class GradeFile:
+    reads: tuple[GradeRecord, ...]
     problems: tuple[Problem, ...] = ()
 
 

@@ -15,12 +15,12 @@ import warnings
 import zipfile
 from collections import Counter
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Final
 
-from niceai.errors import UserError
+from niceai.errors import UserError, some
 from niceai.formats.spreadsheet import unguard
 
 if TYPE_CHECKING:
@@ -61,6 +61,10 @@ class Table:
     name: str
     columns: tuple[str, ...]
     rows: tuple[Row, ...]
+    above: tuple[str, ...] = ()
+    """The cell over each header, where a group of columns is named."""
+    sheet: str | None = None
+    """Its title, when the workbook has several."""
 
     def number(self, cell: str) -> float | None:
         """A cell as a number, read with the decimal mark that the rest of this table shows."""
@@ -108,6 +112,7 @@ def read_table(
     name: str | None = None,
     *,
     known: Callable[[str], object] = lambda _: False,
+    sheet: str | None = None,
 ) -> Table:
     """The table in a file, found below any titles.
 
@@ -115,9 +120,14 @@ def read_table(
     most of those win; with none, the header is the first row that is as wide as the table.
     """
     name = _name_of(source, name)
-    found = [(*_find_header(grid, known), grid) for grid in read_sheets(source, name).values()]
-    _, header, grid = max(found, key=lambda candidate: candidate[0])
-    return table_at(grid, header, name)
+    sheets = read_sheets(source, name)
+    titles = [title for title in sheets if sheet is None or title.casefold() == sheet.casefold()]
+    if not titles:
+        raise UserError(f"{name} has no sheet {sheet}. It has: {some(sheets)}.")
+    found = {title: _find_header(sheets[title], known) for title in titles}
+    title = max(titles, key=lambda title: found[title][0])
+    table = table_at(sheets[title], found[title][1], name)
+    return replace(table, sheet=title) if len(sheets) > 1 else table
 
 
 def table_at(grid: Grid, header: int, name: str) -> Table:
@@ -131,6 +141,7 @@ def table_at(grid: Grid, header: int, name: str) -> Table:
             for number, row in enumerate(grid[header + 1 :], header + 2)
             if any(row) and row != grid[header]
         ),
+        tuple(grid[header - 1][i] for i in used) if header else (),
     )
 
 

@@ -1,0 +1,168 @@
+"""A table with one row for each case."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Mapping
+from typing import Final
+
+from niceai.formats.cells import (
+    BOX_HEADERS,
+    CASE_HEADERS,
+    KEEP,
+    Cells,
+    UnclearColumns,
+    date_reader,
+    meanings,
+    one_of,
+    reason,
+    spellings,
+)
+from niceai.formats.records import CaseFile, CaseRecord
+from niceai.formats.tables import Table, header_key
+from niceai.nice import Histology
+
+_HEADERS: Final = {
+    **CASE_HEADERS,
+    "dataset": "set, split, cohort",
+    "patient_id": "patient, patient no, patient number, pid, subject, subject id, mrn",
+    "lesion_id": "lesion, lesion no, polyp id, polyp no",
+    "histology": "pathology, histopathology, histological diagnosis, ground truth, class, label",
+    "histology_class": "",
+    "size_mm": "size, polyp size, polyp size mm, lesion size, diameter, diameter mm",
+    "size_cm": "polyp size cm, diameter cm",
+    "location": "site, segment, colon segment, polyp location",
+    "morphology": "paris, paris class, paris classification, shape",
+    "light": "modality, imaging mode, light mode, lighting",
+    "exam_date": "date, examination date, procedure date, study date",
+    "excluded": "exclusion, exclusion reason",
+    **BOX_HEADERS,
+}
+FIELDS: Final = tuple(_HEADERS)
+LARGEST_MM: Final = 300
+
+_FIELDS: Final = spellings(_HEADERS)
+_LOCATIONS: Final = spellings(
+    {
+        "caecum": "cecum, coecum, cecal, caecal",
+        "ascending": "ascending colon, a-colon, ac",
+        "hepatic flexure": "hf",
+        "transverse": "transverse colon, t-colon, tc",
+        "splenic flexure": "sf",
+        "descending": "descending colon, d-colon, dc",
+        "sigmoid": "sigmoid colon, s-colon, sc",
+        "rectosigmoid": "rectosigmoid colon, rectosigmoid junction, rs, rsj",
+        "rectum": "rectal",
+    }
+)
+_MORPHOLOGIES: Final = spellings(
+    {
+        paris: f"0-{paris}, Paris {paris}, Paris 0-{paris}"
+        for paris in ("Ip", "Isp", "Is", "IIa", "IIb", "IIc", "IIa+IIc", "IIc+IIa", "III")
+    }
+)
+_LIGHTS: Final = spellings(
+    {
+        "WL": "wli, wle, white, white light, white light imaging",
+        "NBI": "narrow band, narrow band imaging",
+        "BLI": "blue light imaging, blue laser imaging",
+        "LCI": "linked colour imaging",
+        "FICE": "",
+    }
+)
+_CLASSES: Final = one_of({histology.value: histology.value for histology in Histology})
+_SIZE: Final = re.compile(r"(.*?)\s*(mm|cm)?", re.IGNORECASE | re.DOTALL)
+
+
+def field_of(header: str) -> str | None:
+    """The field that a header names, however it is written."""
+    return _FIELDS.get(header_key(header))
+
+
+def columns(table: Table, mapping: Mapping[str, str] | None = None) -> dict[str, str]:
+    """Each header and the field it is taken for, or `KEEP`."""
+    return dict(zip(table.columns, meanings(table, field_of, FIELDS, mapping or {}), strict=True))
+
+
+def read(
+    table: Table,
+    mapping: Mapping[str, str] | None = None,
+    *,
+    where: Callable[[int], str] = "row {}".format,
+) -> CaseFile:
+    """The cases of a table. `mapping` gives the field of headers that are not understood.
+
+    `where` turns a row's number into the words that messages use for it.
+    """
+    fields = meanings(table, field_of, FIELDS, mapping or {})
+    if not {"image", "case_id"} & set(fields):
+        raise UnclearColumns(
+            f"{table.name} has no column called image. Rename the one that names the image "
+            f"files, or map it. Its columns are: {', '.join(table.columns[:30])}.",
+            columns(table, mapping),
+        )
+    kept = _kept_columns(table, fields)
+    dated = [i for i, field in enumerate(fields) if field == "exam_date"]
+    date = date_reader(row.cells[i] for row in table.rows for i in dated)
+    cases, problems = [], []
+    for row in table.rows:
+        cells = Cells(table, row, fields, where(row.number))
+        case = CaseRecord(
+            cells.where,
+            cells.value("image", str) or "",
+            box=cells.box(),
+            case_id=cells.value("case_id", _identifier),
+            dataset=cells.value("dataset", str),
+            patient_id=cells.value("patient_id", _identifier),
+            lesion_id=cells.value("lesion_id", _identifier),
+            histology=cells.value("histology", str),
+            histology_class=cells.value("histology_class", _CLASSES),
+            size_mm=cells.value("size_mm", _size(table, "mm"))
+            or cells.value("size_cm", _size(table, "cm")),
+            location=cells.value("location", _usual(_LOCATIONS)),
+            morphology=cells.value("morphology", _usual(_MORPHOLOGIES)),
+            light=cells.value("light", _usual(_LIGHTS)),
+            exam_date=cells.value("exam_date", date),
+            excluded=cells.value("excluded", reason),
+            extra={name: row.cells[i] for i, name in kept.items() if row.cells[i]},
+        )
+        if problem := cells.problem:
+            problems.append(problem)
+        else:
+            cases.append(case)
+    return CaseFile(tuple(cases), tuple(problems))
+
+
+def _kept_columns(table: Table, fields: list[str]) -> dict[int, str]:
+    """The other columns by position, each under a name of its own."""
+    seen: Counter[str] = Counter()
+    kept = {}
+    for i, name in enumerate(table.columns):
+        if fields[i] == KEEP:
+            seen[name] += 1
+            kept[i] = name if seen[name] == 1 else f"{name} ({seen[name]})"
+    return kept
+
+
+def _identifier(cell: str) -> str:
+    # Excel shortens a long id to 1.23457E+11, which would make one patient of many.
+    if re.fullmatch(r"\d([.,]\d+)?E\+\d+", cell):
+        raise ValueError("was rounded by a spreadsheet: format that column as text")
+    return cell
+
+
+def _usual(words: Mapping[str, str]) -> Callable[[str], str]:
+    """A parser that gives a known word its usual spelling, and keeps any other as typed."""
+    return lambda cell: words.get(header_key(cell), cell)
+
+
+def _size(table: Table, unit: str) -> Callable[[str], float | None]:
+    def parse(cell: str) -> float | None:
+        match = _SIZE.fullmatch(cell)
+        if not match or (number := table.number(match[1])) is None:
+            return None
+        size = round(number * 10, 9) if (match[2] or unit).lower() == "cm" else number
+        if not 0 < size <= LARGEST_MM:
+            raise ValueError(f"is not above 0 and at most {LARGEST_MM} mm")
+        return size
+
+    return parse
