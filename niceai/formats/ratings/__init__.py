@@ -1,0 +1,6 @@
+"""Any table of items by readers, such as a published sheet of diagnoses."""
+
+from niceai.formats.ratings.answers import Ratings, read_ratings
+from niceai.formats.ratings.layout import Layout
+
+__all__ = ["Layout", "Ratings", "read_ratings"]

@@ -1,0 +1,180 @@
+"""Which columns of a sheet hold readers, and which of its rows hold items."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+
+import pandas as pd
+
+from niceai.errors import UserError, some
+from niceai.formats.tables import Table, header_key, is_missing
+
+MAX_READERS = 100
+
+_ITEM = re.compile(
+    r"(case|item|slide|lesion|subject|image|polyp|sample|specimen|unit|target|file|video|row|index)"
+    r"s?(id|no|number|name)?|id|no|nr|number|name|column1|unnamed0|"
+)
+_PATIENT = re.compile(r"(patient|participant)(id|no|number)?")
+_LESION = re.compile(r"lesion(id|no|number)?")
+_TRUTH = re.compile(r"(ground)?truth|histology|(histo)?pathology|(gold|reference)(standard)?")
+_REMARK = re.compile(r"(comment|note|remark)s?|dataset|date")
+_READER = re.compile(r"reader|rater|observer")
+_SUMMARY = re.compile(r"(grand|sub)?(total|sum|mean|average|avg|median|sd|count|accuracy)s?")
+
+
+@dataclass(frozen=True)
+class Layout:
+    """What the user says about a sheet. Whatever is left unsaid is worked out, and reported."""
+
+    readers: tuple[str, ...] = ()
+    """Headers, or patterns such as `expert*`."""
+    item: str | None = None
+    truth: str | None = None
+    group: str | None = None
+    sheet: str | None = None
+    part: int | None = None
+    """Which of several tables side by side, from 1."""
+
+    def expects(self, header: str) -> bool:
+        """Whether a cell could be one of the table's headers."""
+        named = [*self.readers, *filter(None, (self.item, self.truth, self.group))]
+        usual = any(_is(kind, header) for kind in (_ITEM, _PATIENT, _TRUTH))
+        return usual or any(_matches(header, name) for name in named)
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """The items' cells, indexed by their row numbers in the file, and the role of each column."""
+
+    cells: pd.DataFrame
+    readers: list[str]
+    item: str | None
+    truth: str | None
+    group: str | None
+    notes: list[str]
+
+
+def lay_out(table: Table, layout: Layout) -> Sheet:
+    """Find the readers' columns and the items' rows."""
+    notes: list[str] = []
+    cells = _part(table, layout.part, notes)
+    headers = list(cells.columns)
+    chosen = [header for name in layout.readers for header in _named(table, headers, name)]
+
+    def role(name: str | None, kind: re.Pattern[str]) -> str | None:
+        if name is not None:
+            return _named(table, headers, name)[0]
+        return next((h for h in headers if _is(kind, h) and h not in chosen), None)
+
+    truth, group = role(layout.truth, _TRUTH), role(layout.group, _PATIENT)
+    items = [h for h in headers if _is(_ITEM, h) and h not in (*chosen, truth, group)]
+    if headers[0] not in (*items, *chosen, truth, group) and _names_rows(cells):
+        items.insert(0, headers[0])
+    item = role(layout.item, _ITEM) if layout.item else _most_varied(cells, items)
+    if group is None and (lesion := role(None, _LESION)) != item:
+        group = lesion
+    if not chosen and any(_is(_READER, header) for header in headers):
+        raise UserError(
+            f"{table.name} has one row per read. It needs one row per item and one column per "
+            "reader; bring NICE grades in with `niceai import grades`."
+        )
+    others = [h for h in headers if h not in (*items, item, truth, group) and not _is(_REMARK, h)]
+    readers = list(dict.fromkeys(chosen or others))
+    if not 2 <= len(readers) <= MAX_READERS:
+        raise UserError(
+            f"{table.name} needs 2 to {MAX_READERS} readers' columns, and has {len(readers)}. "
+            f"Its columns are {some(headers)}; name the readers with --readers."
+        )
+    if unused := [h for h in headers if h not in (*readers, item, truth, group)]:
+        notes.append(f"Columns not used: {some(unused)}.")
+    cells = _item_rows(cells, readers, item or group, notes)
+    if cells.empty:
+        raise UserError(f"{table.name} has no ratings below its header.")
+    if item is not None:
+        _refuse_repeats(table.name, cells[list(dict.fromkeys([item, group or item]))], item)
+    return Sheet(cells, readers, item, truth, group, notes)
+
+
+def _part(table: Table, part: int | None, notes: list[str]) -> pd.DataFrame:
+    """One of the tables side by side: each starts where the first header comes again."""
+    keys = [header.casefold() for header in table.columns]
+    starts = [i for i, key in enumerate(keys) if key == keys[0]]
+    if len(starts) > 1 and keys[1:2] != keys[starts[1] + 1 : starts[1] + 2]:
+        starts = [0]
+    if part is None and len(starts) > 1:
+        notes.append(f"The sheet has {len(starts)} tables side by side: read the first (--part).")
+    if not 1 <= (part := 1 if part is None else part) <= len(starts):
+        raise UserError(f"{table.name} has no table {part}: it has {len(starts)} side by side.")
+    span = slice(starts[part - 1], [*starts, len(keys)][part])
+    if repeated := [header for header, n in Counter(table.columns[span]).items() if n > 1]:
+        raise UserError(f"{table.name} has two columns called {repeated[0]}. Rename one.")
+    return pd.DataFrame(
+        [["" if is_missing(cell) else cell for cell in row.cells[span]] for row in table.rows],
+        index=[row.number for row in table.rows],
+        columns=table.columns[span],
+        dtype=object,
+    )
+
+
+def _is(kind: re.Pattern[str], text: str) -> bool:
+    return bool(kind.fullmatch(header_key(text)))
+
+
+def _matches(header: str, name: str) -> bool:
+    if "*" in name:
+        return fnmatchcase(header.casefold(), name.casefold())
+    return header_key(header) == header_key(name)
+
+
+def _named(table: Table, headers: list[str], name: str) -> list[str]:
+    found = [name] if name in headers else [h for h in headers if _matches(h, name)]
+    if not found:
+        raise UserError(f"{table.name} has no column {name}. It has {some(headers, 30)}.")
+    return found
+
+
+def _most_varied(cells: pd.DataFrame, headers: Iterable[str]) -> str | None:
+    return max(headers, key=lambda header: cells[header].nunique(), default=None)
+
+
+def _names_rows(cells: pd.DataFrame) -> bool:
+    """Whether a first column with an unfamiliar header holds the items' names, not ratings."""
+    shapes = [re.sub(r"\d+|\b\w\b", "#", header) for header in cells.columns[:2]]
+    names = [name for name in cells.iloc[:, 0] if name]
+    if len(set(shapes)) == 1 or not names:
+        return False
+    counts_up = names == [str(number) for number in range(1, len(names) + 1)]
+    own = set(names) - set(cells.iloc[:, 1:].to_numpy().ravel())
+    return counts_up or 2 * len(own) > len(names)
+
+
+def _item_rows(
+    cells: pd.DataFrame, readers: list[str], label: str | None, notes: list[str]
+) -> pd.DataFrame:
+    """Without summaries: rows called Total or the like, and nameless rows of other values."""
+    cells = cells[(cells[readers] != "").any(axis=1)]
+    if label is None or cells.empty:
+        return cells
+    summary = cells[label].map(lambda name: _is(_SUMMARY, name))
+    named = (cells[label] != "") & ~summary
+    if named.any():
+        answers = {"", *cells.loc[named, readers].to_numpy().ravel()}
+        below = cells.index > cells.index[named][-1]
+        summary |= below & ~cells[readers].isin(answers).all(axis=1)
+    if summary.any():
+        notes.append(f"Rows left out as summaries: {some(cells.index[summary])}.")
+    return cells[~summary]
+
+
+def _refuse_repeats(name: str, keys: pd.DataFrame, item: str) -> None:
+    """One item twice would count twice. Two patients may each have a polyp 1."""
+    repeated = keys[keys.duplicated(keep=False) & (keys[item] != "")]
+    if not repeated.empty:
+        label = repeated[item].iloc[0]
+        raise UserError(
+            f"{name}, rows {some(repeated.index[repeated[item] == label])}: {item} {label} comes "
+            f"more than once. If the rows are different items of one {item}, pass it as --group."
+        )
