@@ -7,7 +7,6 @@ from niceai.stats.agreement.tally import Floats, ratio
 from niceai.stats.bootstrap import Resamples
 from niceai.stats.estimate import Estimate
 
-
 _ALONE = "no case is shared with another reader"
 
 

@@ -1,0 +1,96 @@
+import numpy as np
+import pytest
+from scipy import stats
+from sklearn.metrics import cohen_kappa_score
+
+from benchmarks import agreement_reference as reference
+from niceai.stats.agreement import CORRELATIONS, compare
+from niceai.stats.bootstrap import resample
+
+NAMES = ("reader-1", "reader-2")
+
+
+def compared(first, second, **options):
+    return compare(first, second, resample(range(len(first)), resamples=50), names=NAMES, **options)
+
+
+@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("decimals", [(0, 0), (6, 0), (0, 1), (6, 6)])
+def test_correlations_match_scipy_on_grades_and_continuous_scores(seed, decimals):
+    rng = np.random.default_rng(seed)
+    hidden = rng.normal(size=rng.integers(8, 90))
+    first = (hidden + rng.normal(size=len(hidden))).round(decimals[0])
+    second = (rng.choice([-1, 1]) * hidden + rng.normal(size=len(hidden))).round(decimals[1])
+    found = compared(first, second, measures=CORRELATIONS)
+    assert found["spearman"].value == pytest.approx(stats.spearmanr(first, second)[0], abs=1e-12)
+    assert found["kendall"].value == pytest.approx(stats.kendalltau(first, second)[0], abs=1e-12)
+
+
+def test_intervals_are_the_percentiles_of_resampled_patients():
+    rng = np.random.default_rng(0)
+    first = rng.integers(1, 6, 60)
+    second = (first + rng.integers(-2, 3, 60)).clip(1, 5)
+    draws = resample(np.arange(60) // 3, resamples=80)
+    samples = [
+        reference.pair(first.repeat(row), second.repeat(row), [1, 2, 3, 4, 5])
+        for row in draws.weights.astype(int)
+    ]
+    for measure, found in compare(first, second, draws).items():
+        value, *drawn = (sample[measure] for sample in samples)
+        assert [found.value, found.low, found.high] == pytest.approx(
+            [value, *np.quantile(drawn, [0.025, 0.975])], abs=1e-12
+        )
+        assert (found.n, found.groups) == (60, 20)
+
+
+def test_a_grade_that_nobody_used_keeps_its_place():
+    first, second = [1, 2, 5, 5, 1, 2, 5], [2, 2, 5, 2, 1, 1, 5]
+    kappa = compared(first, second)["weighted_kappa"].value
+    on_scale = cohen_kappa_score(first, second, labels=[1, 2, 3, 4, 5], weights="quadratic")
+    assert kappa == pytest.approx(on_scale)
+    assert kappa != pytest.approx(cohen_kappa_score(first, second, weights="quadratic"))
+
+
+def test_cohens_kappa_matches_scikit_learn():
+    first, second = np.random.default_rng(0).integers(0, [[3], [4]], (2, 50))
+    found = compared(first, second, measures=["cohen_kappa"])["cohen_kappa"]
+    assert found.value == pytest.approx(cohen_kappa_score(first, second))
+
+
+def test_a_reader_who_is_always_one_higher_correlates_but_does_not_agree():
+    found = compared([1, 2, 3, 4], [2, 3, 4, 5])
+    assert found["spearman"].value == found["kendall"].value == found["within_one"].value == 1
+    assert found["exact"].value == 0
+    assert found["weighted_kappa"].value == pytest.approx(5 / 7)
+
+
+def test_a_missing_grade_drops_only_that_case():
+    found = compared([1, 2, np.nan, 4, 5], [1, 3, 2, np.nan, 4])
+    assert {estimate.n for estimate in found.values()} == {3}
+    assert found["exact"].value == pytest.approx(1 / 3)
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "undefined", "reason"),
+    [
+        ([3, 3, 3], [1, 2, 3], {*CORRELATIONS}, "reader-1 gave the same answer throughout"),
+        ([0.1] * 3, [0.1] * 3, {*CORRELATIONS, "weighted_kappa"}, "reader-1 and reader-2 gave"),
+        ([2], [4], {*CORRELATIONS, "weighted_kappa"}, "share only one case"),
+        (
+            [1, np.nan],
+            [np.nan, 2],
+            {*CORRELATIONS, "weighted_kappa", "exact", "within_one"},
+            "share no case",
+        ),
+    ],
+)
+def test_undefined_figures_say_why(first, second, undefined, reason):
+    found = compared(first, second)
+    assert {measure for measure, estimate in found.items() if estimate.value is None} == undefined
+    assert all(reason in found[measure].reason for measure in undefined)
+
+
+def test_one_patient_gives_a_value_but_no_interval():
+    found = compare([1, 2, 3], [1, 3, 2], resample(["p"] * 3))["spearman"]
+    assert (found.value, found.low, found.groups) == (0.5, None, 1)
+    assert found.reason
