@@ -8,13 +8,16 @@ import hashlib
 import io
 from collections.abc import Sequence
 
-from PIL import Image
+from PIL import Image, ImageOps
 
 from niceai.box import Box
+from niceai.figures.theme import IMAGE_GROUND
 
 _STROKE = 2
-_LEAST_DRAG = 4
-"""In screen pixels. Anything smaller is a stray click."""
+_STRAY = 2 * _STROKE
+"""The size that the canvas gives a click, in screen pixels."""
+_MARGIN = 14
+"""A drag stops where it leaves the canvas, so reaching the image's edge takes room around it."""
 _OUTLINE = "#00E676"
 _CLEAR = "rgba(0, 0, 0, 0)"
 
@@ -35,24 +38,25 @@ def draw_boxes(
     # It registers its component on import, which only works while Streamlit is running.
     from streamlit_drawable_canvas import boxes_to_drawing, st_canvas
 
-    zoom = min(max_width / image.width, max_height / image.height)
+    zoom = min((max_width - 2 * _MARGIN) / image.width, (max_height - 2 * _MARGIN) / image.height)
     width, height = max(1, round(image.width * zoom)), max(1, round(image.height * zoom))
     across, down = width / image.width, height / image.height
+    framed = ImageOps.expand(image.convert("RGB").resize((width, height)), _MARGIN, IMAGE_GROUND)
     shown = io.BytesIO()
-    image.convert("RGB").resize((width, height)).save(shown, "JPEG", quality=92, subsampling=0)
+    framed.save(shown, "JPEG", quality=92, subsampling=0)
     starting = [
         {
-            "left": b.x * across,
-            "top": b.y * down,
-            "width": b.width * across,
-            "height": b.height * down,
+            "left": box.x * across + _MARGIN,
+            "top": box.y * down + _MARGIN,
+            "width": box.width * across,
+            "height": box.height * down,
         }
-        for b in initial
+        for box in initial
     ]
     canvas = st_canvas(
         background_image=shown.getvalue(),
-        width=width,
-        height=height,
+        width=framed.width,
+        height=framed.height,
         drawing_mode="labeled_rect",
         stroke_width=_STROKE,
         stroke_color=_OUTLINE,
@@ -65,13 +69,13 @@ def draw_boxes(
     # The background is sent at the canvas's size, so the way back to source pixels is ours.
     boxes = (
         Box.from_corners(
-            drawn["left"] / across,
-            drawn["top"] / down,
-            (drawn["left"] + drawn["width"]) / across,
-            (drawn["top"] + drawn["height"]) / down,
+            (drawn["left"] - _MARGIN) / across,
+            (drawn["top"] - _MARGIN) / down,
+            (drawn["left"] + drawn["width"] - _MARGIN) / across,
+            (drawn["top"] + drawn["height"] - _MARGIN) / down,
         ).clamped(*image.size)
         for drawn in canvas.boxes
-        if min(drawn["width"], drawn["height"]) >= _LEAST_DRAG
+        if max(drawn["width"], drawn["height"]) > _STRAY
     )
     return [box for box in boxes if box]
 
