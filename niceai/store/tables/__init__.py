@@ -17,6 +17,7 @@ from niceai.store.tables.people import SignInAttempt as SignInAttempt
 from niceai.store.tables.people import User as User
 from niceai.store.tables.reads import Consensus as Consensus
 from niceai.store.tables.reads import Read as Read
+from niceai.store.tables.tasks import Task as Task
 from niceai.store.tables.workspace import Backup as Backup
 from niceai.store.tables.workspace import Job as Job
 from niceai.store.tables.workspace import Setting as Setting
