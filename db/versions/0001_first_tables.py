@@ -325,6 +325,30 @@ def upgrade() -> None:
     )
     op.create_index(op.f("ix_reads_case_pk"), "reads", ["case_pk"], unique=False)
     op.create_index(op.f("ix_reads_user_id"), "reads", ["user_id"], unique=False)
+    op.create_table(
+        "tasks",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("token", sa.Text(), nullable=False),
+        sa.Column("user_id", sa.Integer(), nullable=False),
+        sa.Column("case_pk", sa.Integer(), nullable=False),
+        sa.Column("dealt_as", sa.Text(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("position", sa.Integer(), nullable=False),
+        sa.Column("skipped", sa.Boolean(), nullable=False),
+        sa.Column("handed_on", sa.Boolean(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["case_pk"], ["cases.id"], name=op.f("fk_tasks_case_pk"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["user_id"], ["users.id"], name=op.f("fk_tasks_user_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_tasks")),
+        sa.UniqueConstraint("token", name=op.f("uq_tasks_token")),
+        sa.UniqueConstraint(
+            "user_id", "case_pk", "dealt_as", name=op.f("uq_tasks_user_id_case_pk_dealt_as")
+        ),
+    )
+    op.create_index(op.f("ix_tasks_case_pk"), "tasks", ["case_pk"], unique=False)
     _keep_audit_append_only()
 
 
