@@ -12,6 +12,9 @@ from niceai.store.tables.cases import Dataset as Dataset
 from niceai.store.tables.cases import Image as Image
 from niceai.store.tables.erasures import ErasedImage as ErasedImage
 from niceai.store.tables.erasures import Erasure as Erasure
+from niceai.store.tables.explaining import Feedback as Feedback
+from niceai.store.tables.explaining import Presentation as Presentation
+from niceai.store.tables.explaining import Slide as Slide
 from niceai.store.tables.people import SignIn as SignIn
 from niceai.store.tables.people import SignInAttempt as SignInAttempt
 from niceai.store.tables.people import User as User
