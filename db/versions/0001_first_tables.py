@@ -52,6 +52,13 @@ def upgrade() -> None:
         sa.UniqueConstraint("sha256", name=op.f("uq_images_sha256")),
     )
     op.create_table(
+        "presentations",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_presentations")),
+        sa.UniqueConstraint("name", name=op.f("uq_presentations_name")),
+    )
+    op.create_table(
         "settings",
         sa.Column("name", sa.Text(), nullable=False),
         sa.Column("value", sa.JSON(none_as_null=True), nullable=True),
@@ -278,6 +285,23 @@ def upgrade() -> None:
         op.f("ix_erased_images_erasure_id"), "erased_images", ["erasure_id"], unique=False
     )
     op.create_table(
+        "feedback",
+        sa.Column("case_pk", sa.Integer(), nullable=False),
+        sa.Column("user_id", sa.Integer(), nullable=False),
+        sa.Column("model", sa.Text(), nullable=False),
+        sa.Column("convincing", sa.Boolean(), nullable=False),
+        sa.Column("comment", sa.Text(), nullable=False),
+        sa.Column("features", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["case_pk"], ["cases.id"], name=op.f("fk_feedback_case_pk"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["user_id"], ["users.id"], name=op.f("fk_feedback_user_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("case_pk", "user_id", "model", name=op.f("pk_feedback")),
+    )
+    op.create_table(
         "reads",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("case_pk", sa.Integer(), nullable=False),
@@ -325,6 +349,23 @@ def upgrade() -> None:
     )
     op.create_index(op.f("ix_reads_case_pk"), "reads", ["case_pk"], unique=False)
     op.create_index(op.f("ix_reads_user_id"), "reads", ["user_id"], unique=False)
+    op.create_table(
+        "slides",
+        sa.Column("presentation_id", sa.Integer(), nullable=False),
+        sa.Column("case_pk", sa.Integer(), nullable=False),
+        sa.Column("position", sa.Integer(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["case_pk"], ["cases.id"], name=op.f("fk_slides_case_pk"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["presentation_id"],
+            ["presentations.id"],
+            name=op.f("fk_slides_presentation_id"),
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("presentation_id", "case_pk", name=op.f("pk_slides")),
+    )
+    op.create_index(op.f("ix_slides_case_pk"), "slides", ["case_pk"], unique=False)
     op.create_table(
         "tasks",
         sa.Column("id", sa.Integer(), nullable=False),
