@@ -9,6 +9,7 @@ import typer
 
 from niceai.cli import backup as backup
 from niceai.cli import context
+from niceai.cli import logistic as logistic
 from niceai.cli import serve as serve
 from niceai.cli import users as users
 from niceai.errors import UserError
@@ -22,6 +23,7 @@ app = typer.Typer(
 # One line per module, each with an `app` of its own.
 app.add_typer(serve.app)
 app.add_typer(users.app, name="user")
+app.add_typer(logistic.app)
 app.add_typer(backup.app)
 
 

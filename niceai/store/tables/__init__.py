@@ -1,5 +1,8 @@
 """Every table. Importing this package completes `Base.metadata`."""
 
+from niceai.store.tables.assisted import Round as Round
+from niceai.store.tables.assisted import RoundCase as RoundCase
+from niceai.store.tables.assisted import Trial as Trial
 from niceai.store.tables.audit import AuditEvent as AuditEvent
 from niceai.store.tables.audit import AuditValue as AuditValue
 from niceai.store.tables.base import Base as Base
@@ -15,6 +18,8 @@ from niceai.store.tables.erasures import Erasure as Erasure
 from niceai.store.tables.explaining import Feedback as Feedback
 from niceai.store.tables.explaining import Presentation as Presentation
 from niceai.store.tables.explaining import Slide as Slide
+from niceai.store.tables.logistic import CropFeatures as CropFeatures
+from niceai.store.tables.logistic import LogisticRun as LogisticRun
 from niceai.store.tables.people import SignIn as SignIn
 from niceai.store.tables.people import SignInAttempt as SignInAttempt
 from niceai.store.tables.people import User as User

@@ -1,0 +1,1 @@
+"""The three-class logistic-regression study: its grid, its two protocols and its features."""

@@ -1,0 +1,248 @@
+"""The whole study on one table. What it finds holds totals only, and nothing about any row."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from niceai.errors import UserError
+from niceai.model.classical import CLASSIFIERS
+from niceai.model.logistic import protocols
+from niceai.model.logistic.samples import Indices, Samples
+from niceai.model.logistic.search import Score, Search, best
+from niceai.model.logistic.settings import Settings, grid
+from niceai.model.logistic.weights import Weights, weigh
+from niceai.progress import Progress, part, silent
+from niceai.stats import reshuffles
+from niceai.stats.bootstrap import Resamples, resample
+from niceai.stats.estimate import Estimate
+from niceai.stats.multiclass import Performance, lead, performance
+
+
+@dataclass(frozen=True)
+class Reader:
+    name: str
+    level: str | None
+    """Readers of one level, such as "expert", are also averaged."""
+    calls: Indices
+    """For each lesion, as `stats.multiclass` takes them."""
+
+
+@dataclass(frozen=True)
+class Rival:
+    """A reader, the mean of some readers, or a classical classifier, judged per lesion."""
+
+    name: str
+    kind: str
+    performance: Performance
+    lead: Estimate | None
+    """The grouped logistic regression's accuracy less this one's, on the same lesions."""
+
+
+@dataclass(frozen=True)
+class Tried:
+    model: str
+    accuracy: float
+    """The mean over the folds."""
+    sd: float
+    """Over the folds, dividing by their number as scikit-learn and the study do."""
+    converged: bool
+    """In every fold."""
+
+    @classmethod
+    def of(cls, score: Score) -> "Tried":
+        sd = float(np.std(score.accuracies))
+        return cls(score.settings.name, score.mean, sd, all(score.converged))
+
+
+@dataclass(frozen=True)
+class Published:
+    """The best model on folds of recordings, judged on the folds that chose it."""
+
+    best: Tried
+    performance: Performance
+    lesions_split: int
+    weights: Weights
+
+
+@dataclass(frozen=True)
+class Grouped:
+    grid: str
+    candidates: int
+    performance: Performance
+    by_shuffle: tuple[float, ...]
+    chosen: dict[str, int]
+    """How many of the outer folds chose each model."""
+    not_converged: int
+    weights: Weights
+
+
+@dataclass(frozen=True)
+class Findings:
+    classes: tuple[str, ...]
+    recordings: int
+    lesions: int
+    groups: int
+    features: int
+    models: tuple[Tried, ...] = ()
+    """Under the published protocol, best first."""
+    published: Published | None = None
+    grouped: Grouped | None = None
+    rivals: tuple[Rival, ...] = ()
+
+
+@dataclass(frozen=True)
+class Contest:
+    """Two models over the same reshuffles."""
+
+    protocol: str
+    first: str
+    second: str
+    not_converged: tuple[int, int]
+    comparison: reshuffles.Comparison
+
+
+def find(
+    samples: Samples,
+    readers: Sequence[Reader],
+    *,
+    protocol: str,
+    grid_name: str | None,
+    search: Search,
+    progress: Progress = silent,
+    so_far: Callable[[Findings], None] = lambda _: None,
+) -> Findings:
+    """The published protocol, and then the grouped one unless `protocol` is "published".
+
+    With no `grid_name` the first uses the published best model and the second our compact grid.
+    `so_far` is given the findings each time that they grow.
+    """
+    _check(samples, protocol)
+    models = grid(grid_name or "best")
+    found = Findings(
+        samples.classes,
+        recordings=len(samples.truth),
+        lesions=len(np.unique(samples.lesion)),
+        groups=len(np.unique(samples.group)),
+        features=len(samples.features),
+    )
+    first = part(progress, 0, 1 if protocol == "published" else 0.08)
+    tried: dict[Settings, Tried] = {}
+
+    def finished(scores: list[Score]) -> None:
+        first(
+            f"Published protocol: {len(scores)} of {len(models)} models", len(tried) / len(models)
+        )
+        tried[scores[-1].settings] = Tried.of(scores[-1])
+        so_far(replace(found, models=tuple(tried.values())))
+
+    first("Published protocol", 0)
+    scores = protocols.search_all(samples, models, samples.row_splits(), search, finished)
+    ranked = sorted((tried[m] for m in models), key=lambda t: (-t.accuracy, not t.converged))
+    found = replace(
+        found, models=tuple(ranked), published=_published(samples, best(scores, models))
+    )
+    if protocol == "published":
+        return replace(found, rivals=tuple(_readers(samples, readers, None)))
+    so_far(found)
+
+    grouped, calls = _grouped(samples, grid_name or "compact", search, part(progress, 0.08, 0.7))
+    found = replace(found, grouped=grouped, rivals=tuple(_readers(samples, readers, calls)))
+    for done, (key, name) in enumerate(CLASSIFIERS.items()):
+        so_far(found)
+        share = part(part(progress, 0.7, 1), done / len(CLASSIFIERS), (done + 1) / len(CLASSIFIERS))
+        theirs = protocols.classical_calls(samples, key, share)
+        rival = _rival(samples, name, "classifier", theirs, calls)
+        found = replace(found, rivals=(*found.rivals, rival))
+    return found
+
+
+def contest(
+    samples: Samples,
+    names: tuple[str, str],
+    *,
+    protocol: str,
+    search: Search,
+    progress: Progress = silent,
+) -> Contest:
+    """Each name is a logistic regression's, or the key of a classical classifier."""
+    _check(samples, protocol)
+    models = contestants(names)
+    (first, first_stalled), (second, second_stalled) = (
+        protocols.reshuffled(samples, model, protocol, search, part(progress, i / 2, (i + 1) / 2))
+        for i, model in enumerate(models)
+    )
+    stalled = (first_stalled, second_stalled)
+    return Contest(protocol, *names, stalled, reshuffles.compare(first, second))
+
+
+def contestants(names: tuple[str, str]) -> list[Settings | str]:
+    models = [name if name in CLASSIFIERS else Settings.parse(name) for name in names]
+    if models[0] == models[1]:
+        raise UserError("Choose two different models to compare.")
+    return models
+
+
+def _check(samples: Samples, protocol: str) -> None:
+    if protocol not in protocols.PROTOCOLS:
+        raise UserError(f'There is no protocol "{protocol}". Choose grouped or published.')
+    samples.check()
+
+
+def _published(samples: Samples, winner: Score) -> Published:
+    splits = samples.row_splits()
+    calls = protocols.row_calls(samples, winner.settings, splits)
+    return Published(
+        Tried.of(winner),
+        performance(samples.truth, calls, samples.classes, resample(samples.group)),
+        protocols.lesions_split(samples, splits),
+        weigh(samples, winner.settings),
+    )
+
+
+def _grouped(
+    samples: Samples, grid_name: str, search: Search, progress: Progress
+) -> tuple[Grouped, Indices]:
+    models = grid(grid_name)
+    nested = protocols.nested(samples, models, search, part(progress, 0, 0.9))
+    final = protocols.choose(samples, models, search, progress=part(progress, 0.9, 1))
+    truth, draws = _lesions(samples)
+    grouped = Grouped(
+        grid_name,
+        len(models),
+        performance(truth, nested.calls, samples.classes, draws),
+        nested.by_shuffle,
+        dict(Counter(settings.name for settings in nested.chosen).most_common()),
+        nested.converged.count(False),
+        weigh(samples, final, nested.used),
+    )
+    return grouped, nested.calls
+
+
+def _readers(samples: Samples, readers: Sequence[Reader], ours: Indices | None) -> Iterator[Rival]:
+    panels = {
+        f"{level.capitalize()} mean": [reader for reader in readers if reader.level == level]
+        for level in dict.fromkeys(reader.level for reader in readers)
+        if level
+    }
+    for name, members in (panels or {"Reader mean": list(readers)}).items():
+        if len(members) > 1:
+            calls = np.array([reader.calls for reader in members])
+            yield _rival(samples, name, "panel", calls, ours)
+    for reader in readers:
+        yield _rival(samples, reader.name, "reader", reader.calls, ours)
+
+
+def _rival(samples: Samples, name: str, kind: str, calls: Indices, ours: Indices | None) -> Rival:
+    truth, draws = _lesions(samples)
+    return Rival(
+        name,
+        kind,
+        performance(truth, calls, samples.classes, draws),
+        None if ours is None else lead(truth, ours, calls, draws),
+    )
+
+
+def _lesions(samples: Samples) -> tuple[Indices, Resamples]:
+    return samples.by_lesion(samples.truth), resample(samples.by_lesion(samples.group))

@@ -1,0 +1,133 @@
+"""Cross-validate many models, on every core, keeping each answer as it comes."""
+
+import hashlib
+import json
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import sklearn
+from joblib import Parallel, delayed
+from threadpoolctl import threadpool_limits
+
+from niceai.model.logistic.fitting import Fit, Training
+from niceai.model.logistic.samples import Indices, Matrix, Samples, Split
+from niceai.model.logistic.settings import Settings
+
+_METHOD = 1
+"""Raise this when a change here would give other scores, so that kept ones are not reused."""
+_WORTH_WORKERS = 200_000_000
+"""Table cells times fits. Below this, starting processes takes longer than it saves."""
+
+
+@dataclass(frozen=True)
+class Score:
+    """One model's accuracy on each test fold, and whether each fit converged."""
+
+    settings: Settings
+    accuracies: tuple[float, ...]
+    converged: tuple[bool, ...]
+
+    @property
+    def mean(self) -> float:
+        # Rounded so that equal scores tie, whatever order their folds were added in.
+        return round(float(np.mean(self.accuracies)), 14)
+
+
+@dataclass(frozen=True)
+class Search:
+    """How to run a search. `kept` is a folder for scores, which lets a stopped run resume.
+
+    What is kept is accuracies by model, under a hash of the table: nothing about any row.
+    """
+
+    workers: int = -1
+    kept: Path | None = None
+
+    def scores(
+        self, samples: Samples, models: Sequence[Settings], splits: Sequence[Split]
+    ) -> Iterator[Score]:
+        """Each model's score: first those kept from earlier, then the rest as they finish."""
+        log = self.kept / f"{_digest(samples, splits)}.jsonl" if self.kept else None
+        known = _read(log) if log else {}
+        yield from (known[settings] for settings in models if settings in known)
+        missing = [settings for settings in models if settings not in known]
+        slow = any(settings.solver != "liblinear" for settings in missing)
+        cells = len(missing) * len(splits) * samples.values.size * (10 if slow else 1)
+        finished = Parallel(
+            self.workers if cells > _WORTH_WORKERS else 1,
+            return_as="generator_unordered",
+            batch_size=1,
+            max_nbytes=None,  # Or joblib would leave the table in a shared temporary folder.
+        )(delayed(_score)(samples.values, samples.truth, task, splits) for task in _tasks(missing))
+        for scores in finished:
+            if log:
+                _append(log, scores)
+            yield from scores
+
+
+def best(scores: Sequence[Score], models: Sequence[Settings]) -> Score:
+    """The most accurate. A tie goes to a model that converged, then to the earlier in `models`."""
+    place = {settings: index for index, settings in enumerate(models)}
+    return max(scores, key=lambda s: (s.mean, all(s.converged), -place[s.settings]))
+
+
+def _tasks(models: Sequence[Settings]) -> list[list[Settings]]:
+    """Models that share work go together, and the slowest go first so that no core waits.
+
+    liblinear is quicker than scaling a table, so its models share a scaling. The others share only
+    with the same model under another iteration limit.
+    """
+    tasks = defaultdict(list)
+    for settings in models:
+        quick = settings.solver == "liblinear"
+        shared = Settings(scaling=settings.scaling) if quick else replace(settings, limit=0)
+        tasks[shared].append(settings)
+    return sorted(tasks.values(), key=lambda task: task[0].scaling != "raw")
+
+
+def _score(
+    values: Matrix, truth: Indices, models: list[Settings], splits: Sequence[Split]
+) -> list[Score]:
+    folds: dict[Settings, list[tuple[float, bool]]] = {settings: [] for settings in models}
+    with threadpool_limits(1):
+        for train, test in splits:
+            training = Training(values[train], truth[train], models[0].scaling)
+            scaled = training.scale(values[test])
+            fits: dict[Settings, Fit] = {}
+            for settings in sorted(models, key=lambda settings: -settings.limit):
+                fit = fits.get(family := replace(settings, limit=0))
+                # A fit that stopped by itself is the answer under every limit that it stayed below.
+                if fit is None or fit.iterations >= settings.limit:
+                    fit = fits[family] = training.fit(settings)
+                accuracy = float(np.mean(fit.predict(scaled) == truth[test]))
+                folds[settings].append((accuracy, fit.converged))
+    return [Score(settings, *zip(*results, strict=True)) for settings, results in folds.items()]
+
+
+def _digest(samples: Samples, splits: Sequence[Split]) -> str:
+    digest = hashlib.sha256(f"{_METHOD} {sklearn.__version__}".encode())
+    for array in (samples.values, samples.truth, *(rows for split in splits for rows in split)):
+        digest.update(str(array.shape).encode() + array.tobytes())
+    return digest.hexdigest()[:32]
+
+
+def _read(log: Path) -> dict[Settings, Score]:
+    known = {}
+    for line in log.read_text(encoding="utf-8").splitlines() if log.exists() else ():
+        # A line cut short by a crash is worked out again.
+        with suppress(json.JSONDecodeError):
+            name, accuracies, converged = json.loads(line)
+            settings = Settings.parse(name)
+            known[settings] = Score(settings, tuple(accuracies), tuple(converged))
+    return known
+
+
+def _append(log: Path, scores: list[Score]) -> None:
+    log.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    lines = (json.dumps([s.settings.name, s.accuracies, s.converged]) for s in scores)
+    with log.open("a", encoding="utf-8") as file:
+        file.write("".join(f"\n{line}" for line in lines))

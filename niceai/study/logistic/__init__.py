@@ -1,0 +1,1 @@
+"""The three-class logistic-regression study, on a feature table or on the workspace's cases."""
