@@ -52,6 +52,19 @@ def upgrade() -> None:
         sa.UniqueConstraint("sha256", name=op.f("uq_images_sha256")),
     )
     op.create_table(
+        "logistic_runs",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("source", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("protocol", sa.Text(), nullable=False),
+        sa.Column("grid", sa.Text(), nullable=True),
+        sa.Column("notes", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("findings", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("finished", sa.Boolean(), nullable=False),
+        sa.Column("contest", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("started_at", sa.DateTime(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_logistic_runs")),
+    )
+    op.create_table(
         "presentations",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("name", sa.Text(), nullable=False),
@@ -207,6 +220,19 @@ def upgrade() -> None:
     )
     op.create_index(op.f("ix_jobs_kind"), "jobs", ["kind"], unique=False)
     op.create_table(
+        "rounds",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("dataset_id", sa.Integer(), nullable=False),
+        sa.Column("model", sa.Text(), nullable=False),
+        sa.Column("started_at", sa.DateTime(), nullable=False),
+        sa.Column("ended_at", sa.DateTime(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["dataset_id"], ["datasets.id"], name=op.f("fk_rounds_dataset_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_rounds")),
+    )
+    op.create_index(op.f("ix_rounds_dataset_id"), "rounds", ["dataset_id"], unique=False)
+    op.create_table(
         "sign_ins",
         sa.Column("token_hash", sa.Text(), nullable=False),
         sa.Column("user_id", sa.Integer(), nullable=False),
@@ -269,6 +295,16 @@ def upgrade() -> None:
         sa.UniqueConstraint("case_pk", "revision", name=op.f("uq_consensus_case_pk_revision")),
     )
     op.create_index(op.f("ix_consensus_case_pk"), "consensus", ["case_pk"], unique=False)
+    op.create_table(
+        "crop_features",
+        sa.Column("case_pk", sa.Integer(), nullable=False),
+        sa.Column("measured_on", sa.Text(), nullable=False),
+        sa.Column("vector", sa.LargeBinary(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["case_pk"], ["cases.id"], name=op.f("fk_crop_features_case_pk"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("case_pk", name=op.f("pk_crop_features")),
+    )
     op.create_table(
         "erased_images",
         sa.Column("digest", sa.Text(), nullable=False),
@@ -350,6 +386,29 @@ def upgrade() -> None:
     op.create_index(op.f("ix_reads_case_pk"), "reads", ["case_pk"], unique=False)
     op.create_index(op.f("ix_reads_user_id"), "reads", ["user_id"], unique=False)
     op.create_table(
+        "round_cases",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("round_id", sa.Integer(), nullable=False),
+        sa.Column("case_pk", sa.Integer(), nullable=False),
+        sa.Column("diagnosis", sa.Text(), nullable=False),
+        sa.Column("probability", sa.Double(), nullable=False),
+        sa.Column("high_confidence", sa.Boolean(), nullable=False),
+        sa.Column("x", sa.Integer(), nullable=True),
+        sa.Column("y", sa.Integer(), nullable=True),
+        sa.Column("width", sa.Integer(), nullable=True),
+        sa.Column("height", sa.Integer(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["case_pk"], ["cases.id"], name=op.f("fk_round_cases_case_pk"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["round_id"], ["rounds.id"], name=op.f("fk_round_cases_round_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_round_cases")),
+        sa.UniqueConstraint("round_id", "case_pk", name=op.f("uq_round_cases_round_id_case_pk")),
+    )
+    op.create_index(op.f("ix_round_cases_case_pk"), "round_cases", ["case_pk"], unique=False)
+    op.create_index(op.f("ix_round_cases_round_id"), "round_cases", ["round_id"], unique=False)
+    op.create_table(
         "slides",
         sa.Column("presentation_id", sa.Integer(), nullable=False),
         sa.Column("case_pk", sa.Integer(), nullable=False),
@@ -390,6 +449,33 @@ def upgrade() -> None:
         ),
     )
     op.create_index(op.f("ix_tasks_case_pk"), "tasks", ["case_pk"], unique=False)
+    op.create_table(
+        "trials",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("round_case_id", sa.Integer(), nullable=False),
+        sa.Column("user_id", sa.Integer(), nullable=False),
+        sa.Column("position", sa.Integer(), nullable=False),
+        sa.Column("explained", sa.Boolean(), nullable=False),
+        sa.Column("before", sa.Text(), nullable=True),
+        sa.Column("before_confident", sa.Boolean(), nullable=True),
+        sa.Column("before_at", sa.DateTime(), nullable=True),
+        sa.Column("after", sa.Text(), nullable=True),
+        sa.Column("after_confident", sa.Boolean(), nullable=True),
+        sa.Column("after_at", sa.DateTime(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["round_case_id"],
+            ["round_cases.id"],
+            name=op.f("fk_trials_round_case_id"),
+            ondelete="CASCADE",
+        ),
+        sa.ForeignKeyConstraint(["user_id"], ["users.id"], name=op.f("fk_trials_user_id")),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_trials")),
+        sa.UniqueConstraint(
+            "round_case_id", "user_id", name=op.f("uq_trials_round_case_id_user_id")
+        ),
+    )
+    op.create_index(op.f("ix_trials_round_case_id"), "trials", ["round_case_id"], unique=False)
+    op.create_index(op.f("ix_trials_user_id"), "trials", ["user_id"], unique=False)
     _keep_audit_append_only()
 
 
