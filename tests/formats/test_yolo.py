@@ -1,0 +1,64 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from niceai.box import Box
+from niceai.errors import UserError
+from niceai.formats import yolo
+from niceai.formats.annotations import BoxedImage, BoxedPolyp
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "1 0.5 0.25 0.2 0.1",
+        "  1.0\t0,5 0,25 0,2 1e-1 \r\n\r\n",
+        "1 0.5 0.25 0.2 0.1 0.97",
+        "1 0.4 0.2 0.6 0.25 0.5 0.3",
+    ],
+)
+def test_ways_to_write_one_box(line):
+    (case,) = yolo.read(line, "a.txt", "a.jpg", ["adenoma", "hyperplastic"]).cases
+    assert (case.histology, case.box.on(200, 100)) == ("hyperplastic", Box(80, 20, 40, 10))
+
+
+def test_a_class_without_a_name_is_not_a_histology():
+    (case,) = yolo.read("1 0.5 0.5 0.2 0.2", "a.txt", "a.jpg", []).cases
+    assert (case.histology, case.extra) == (None, {"class_number": "1"})
+
+
+def test_every_bad_line_is_listed():
+    text = "0 0.5 0.5 0.2\n\n0 80 20 40 10\n3 0.5 0.5 0.2 0.2\n0 0.5 nan 0.2 0.2"
+    found = yolo.read(text, "a.txt", "a.jpg", ["polyp"])
+    assert not found.cases
+    assert [problem.where for problem in found.problems] == [
+        f"a.txt, line {number}" for number in (1, 3, 4, 5)
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "name"),
+    [
+        ("adenoma\r\nno\r\n\r\n", "classes.txt"),
+        ("nc: 2\nnames: ['adenoma', no]", "data.yaml"),
+        ("names:\n  1: no\n  0: adenoma\n", "DATA.YML"),
+        (yolo.write_settings(["adenoma", "no"]).decode(), "data.yaml"),
+    ],
+)
+def test_class_names(text, name):
+    assert yolo.class_names(text, name) == ["adenoma", "no"]
+
+
+@pytest.mark.parametrize("text", ["", "names: 3", "names: {1: a}", "names: [", "names: [[a]]"])
+def test_settings_without_names_are_refused(text):
+    with pytest.raises(UserError, match='needs "names"'):
+        yolo.class_names(text, "data.yaml")
+
+
+@settings(derandomize=True, deadline=None)
+@given(st.tuples(*[st.integers(0, 4000)] * 4), st.integers(1, 4000), st.integers(1, 4000))
+def test_any_box_survives_to_the_pixel(gaps, width, height):
+    left, top, right, bottom = gaps
+    box, size = Box(left, top, width, height), (left + width + right, top + height + bottom)
+    text = yolo.write(BoxedImage("a.png", *size, [BoxedPolyp(box, "polyp", {})]), ["polyp"])
+    assert yolo.read(text.decode(), "a.txt", "a.png", ["polyp"]).cases[0].box.on(*size) == box
