@@ -7,8 +7,10 @@ from typing import Annotated
 
 import typer
 
+from niceai.cli import agreement as agreement
 from niceai.cli import backup as backup
 from niceai.cli import context
+from niceai.cli import importing as importing
 from niceai.cli import logistic as logistic
 from niceai.cli import serve as serve
 from niceai.cli import users as users
@@ -23,7 +25,9 @@ app = typer.Typer(
 # One line per module, each with an `app` of its own.
 app.add_typer(serve.app)
 app.add_typer(users.app, name="user")
+app.add_typer(importing.app, name="import")
 app.add_typer(logistic.app)
+app.add_typer(agreement.app)
 app.add_typer(backup.app)
 
 

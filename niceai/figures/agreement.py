@@ -1,0 +1,184 @@
+"""Pictures of agreement."""
+
+from collections.abc import Mapping, Sequence
+from itertools import product
+
+import pandas as pd
+import plotly.graph_objects as go
+from plotly.subplots import make_subplots
+
+from niceai.figures.theme import CONSENSUS, NEUTRAL, label, reader_colour, styled
+from niceai.nice import GRADES, LABELS
+from niceai.stats.agreement import MEASURES, CategoryAgreement
+from niceai.stats.estimate import Estimate
+
+_SHADES = ["#F4F7F8", "#1F5F6B"]
+_SYMBOLS = ("circle", "square", "triangle-up", "cross", "x", "triangle-down")
+
+
+def pairwise_heatmap(result: CategoryAgreement, measure: str = "spearman") -> go.Figure:
+    """Pairs of readers by categories. A point's `x` and `y` are their positions in `result`."""
+    spec = MEASURES[measure].spec.replace(".3", ".2").replace(".1", ".0")
+    cells = [
+        [found.pairs[pair][measure] for found in result.categories.values()]
+        for pair in result.pairs
+    ]
+    figure = _grid(
+        [[cell.value for cell in row] for row in cells],
+        [[_short(cell, spec) for cell in row] for row in cells],
+        [[_long(cell, MEASURES[measure].spec) for cell in row] for row in cells],
+        [LABELS[category].replace(", ", "<br>") for category in result.categories],
+        ["<br>".join(map(label, pair)) for pair in result.pairs],
+        top=1,
+    )
+    return styled(figure, height=max(260, 100 + 48 * len(cells)))
+
+
+def cross_table(ratings: pd.DataFrame, first: str, second: str) -> go.Figure:
+    """The 5 × 5 table of a pair. A point's `y` and `x` are their grades less one."""
+    grades = list(GRADES)
+    table = pd.crosstab(ratings[first], ratings[second]).reindex(grades, fill_value=0)
+    counts = table.reindex(columns=grades, fill_value=0).to_numpy().tolist()
+    names = [str(grade) for grade in grades]
+    figure = _grid(
+        counts,
+        [[str(count or "") for count in row] for row in counts],
+        [[f"{count} cases" for count in row] for row in counts],
+        names,
+        names,
+        top=max(1, *map(max, counts)),
+    )
+    figure.update_layout(xaxis_title=label(second), yaxis_title=label(first))
+    return styled(figure, height=340)
+
+
+def distributions(ratings: Mapping[str, pd.DataFrame], readers: Mapping[str, int]) -> go.Figure:
+    """How often each reader gave each grade, Type 1 above Type 2."""
+    categories = sorted(ratings, key=lambda category: category[-1])
+    titles = [LABELS[category] for category in categories]
+    figure = make_subplots(2, 3, subplot_titles=titles, shared_yaxes="all", vertical_spacing=0.18)
+    for (place, category), (reader, number) in product(enumerate(categories), readers.items()):
+        counts = ratings[category][reader].value_counts().reindex(list(GRADES), fill_value=0)
+        bars = go.Bar(
+            x=list(GRADES),
+            y=counts / max(1, counts.sum()),
+            customdata=counts,
+            hovertemplate=f"Grade %{{x}}: %{{customdata}} of {counts.sum()} (%{{y:.0%}})",
+            name=f"{label(reader)} (n = {counts.sum()})",
+            marker_color=reader_colour(number),
+            legendgroup=str(number),
+            showlegend=place == 0,
+        )
+        figure.add_trace(bars, row=place // 3 + 1, col=place % 3 + 1)
+    figure.update_xaxes(dtick=1).update_yaxes(tickformat=".0%")
+    return styled(figure, height=480).update_layout(legend_y=1.08, margin_t=70)
+
+
+def forest(result: CategoryAgreement, measure: str = "spearman") -> go.Figure:
+    """Each category's mean over the pairs with its interval, and every pair below it."""
+    spec = MEASURES[measure].spec
+    means = [found.means[measure].estimate for found in result.categories.values()]
+    figure = go.Figure()
+    for number, pair in enumerate(result.pairs):
+        estimates = [found.pairs[pair][measure] for found in result.categories.values()]
+        below = 0.18 + 0.45 * number / len(result.pairs)
+        marker = {"color": NEUTRAL, "size": 7, "symbol": _SYMBOLS[number % len(_SYMBOLS)]}
+        trace = _intervals(estimates, below, spec, " and ".join(map(label, pair)), marker)
+        figure.add_trace(trace.update(showlegend=len(result.pairs) <= len(_SYMBOLS)))
+    marker = {"color": CONSENSUS, "size": 13, "symbol": "diamond"}
+    figure.add_trace(_intervals([*means, result.means[measure].estimate], 0, spec, "Mean", marker))
+    rows = [*(LABELS[category] for category in result.categories), "<b>Overall</b>"]
+    figure.update_yaxes(
+        tickvals=list(range(len(rows))), ticktext=rows, range=[len(rows) - 0.4, -0.5]
+    )
+    figure.update_xaxes(
+        title=f"{MEASURES[measure].label}, with its 95 % interval",
+        tickformat=".0%" if spec.endswith("%") else None,
+        showgrid=True,
+    )
+    return styled(figure, height=400)
+
+
+def drift(course: pd.DataFrame, readers: Mapping[str, int], column: str, title: str) -> go.Figure:
+    """A running mean of `column` over each reader's `order` of reading."""
+    figure = go.Figure()
+    for reader, own in course.groupby("reader"):
+        window = max(5, len(own) // 8)
+        running = own[column].rolling(window, center=True, min_periods=window // 2).mean()
+        colour = reader_colour(readers[reader])
+        name = f"{label(reader)} (mean of {window})"
+        figure.add_scatter(x=own["order"], y=running, mode="lines", line_color=colour, name=name)
+    figure.add_hline(0, line_color=NEUTRAL, line_width=1, opacity=1)
+    figure.update_layout(xaxis_title="Cases read", yaxis_title=title, showlegend=True)
+    return styled(figure, height=320)
+
+
+def _short(estimate: Estimate, spec: str) -> str:
+    return "undefined" if estimate.value is None else f"{estimate.value:{spec}}"
+
+
+def _long(estimate: Estimate, spec: str) -> str:
+    return f"{label(estimate.text(spec))}, n = {estimate.n}"
+
+
+def _intervals(
+    estimates: Sequence[Estimate], below: float, spec: str, name: str, marker: Mapping[str, object]
+) -> go.Scatter:
+    ends = pd.DataFrame([(e.value, e.low, e.high) for e in estimates], dtype=float)
+    return go.Scatter(
+        x=ends[0],
+        y=ends.index + below,
+        error_x={"array": ends[2] - ends[0], "arrayminus": ends[0] - ends[1], "width": 0},
+        mode="markers",
+        marker=marker,
+        name=name,
+        hovertext=[_long(estimate, spec) for estimate in estimates],
+        hoverinfo="text+name",
+    )
+
+
+def _grid(
+    values: Sequence[Sequence[float | None]],
+    texts: Sequence[Sequence[str]],
+    hovers: Sequence[Sequence[str]],
+    columns: Sequence[str],
+    rows: Sequence[str],
+    *,
+    top: float,
+) -> go.Figure:
+    cells = list(product(range(len(rows)), range(len(columns))))
+    shades = go.Heatmap(
+        z=values, zmin=0, zmax=top, colorscale=_SHADES, showscale=False, xgap=2, ygap=2
+    )
+    # A heatmap's cells cannot be selected, so each has an unseen marker that can.
+    targets = go.Scatter(
+        x=[x for _, x in cells],
+        y=[y for y, _ in cells],
+        mode="markers+text",
+        marker={"size": 44, "symbol": "square", "opacity": 0},
+        text=[texts[y][x] for y, x in cells],
+        textfont={
+            "size": 17,
+            "color": ["white" if (values[y][x] or 0) > 0.6 * top else "black" for y, x in cells],
+        },
+        hovertext=[hovers[y][x] for y, x in cells],
+        hoverinfo="text",
+    )
+    figure = go.Figure([shades.update(hoverinfo="skip"), targets])
+    plain = {
+        "fixedrange": True,
+        "showline": False,
+        "showgrid": False,
+        "zeroline": False,
+        "ticks": "",
+    }
+    figure.update_xaxes(
+        plain,
+        tickvals=list(range(len(columns))),
+        ticktext=columns,
+        range=[-0.5, len(columns) - 0.5],
+    )
+    figure.update_yaxes(
+        plain, tickvals=list(range(len(rows))), ticktext=rows, range=[len(rows) - 0.5, -0.5]
+    )
+    return figure.update_layout(showlegend=False, hoverdistance=60)

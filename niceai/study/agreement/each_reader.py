@@ -1,0 +1,136 @@
+"""Each reader against the rest, against themselves and against histology."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+
+from niceai.box import BOX_COLUMNS, Box
+from niceai.nice import CATEGORIES, GRADES
+from niceai.stats.accuracy import Accuracy, accuracy
+from niceai.stats.agreement import Mean, agreement_by_category, habits
+from niceai.stats.bootstrap import resample
+from niceai.stats.estimate import Estimate
+from niceai.study import settings
+from niceai.study.actor import Actor
+from niceai.study.agreement.between import DIAGNOSES
+from niceai.study.agreement.reads import Reads, load
+from niceai.study.blinding import Material
+from niceai.study.workspace import Study
+
+ALL = "all"
+DISTANCE = "distance"
+
+
+@dataclass(frozen=True)
+class Habits:
+    readers: dict[str, int]
+    bias: dict[str, dict[str, Estimate]]
+    """By reader, then for `ALL` the categories together and for each."""
+    repeats: dict[str, dict[str, Mean]]
+    """By reader and measure, over the categories. Only for readers with a repeat."""
+    drift: dict[str, dict[str, Estimate]]
+    """By reader, then for their `DISTANCE` from the others and for each category."""
+    overlap: dict[tuple[str, str], Estimate]
+    course: pd.DataFrame
+    """One row per read typed here: `reader`, `order`, and its offset for each key of `drift`."""
+
+
+@dataclass(frozen=True)
+class AgainstHistology:
+    accuracy: dict[str, dict[str, Accuracy]]
+    """By the keys of `DIAGNOSES`, then by reader."""
+    left_out: dict[str, int]
+    """Cases outside the two classes, by histology."""
+
+
+def reader_habits(
+    study: Study,
+    user: Actor,
+    datasets: str | Iterable[str],
+    *,
+    readers: Collection[str] | None = None,
+) -> Habits:
+    """Bias, agreement with oneself, drift and box overlap."""
+    reads = load(study, user, datasets, readers=readers)
+    draws, names = resample(reads.cases["group"]), list(reads.readers)
+    offsets = {c: habits.offsets(reads.table(c).to_numpy(dtype=float)) for c in CATEGORIES}
+    stacked = np.ma.masked_invalid(list(offsets.values()))
+    overall, distance = (part.mean(axis=0).filled(np.nan) for part in (stacked, abs(stacked)))
+    order = reads.table("order").astype(float)
+    position = ((order - 1) / (order.max() - 1).clip(lower=1)).to_numpy()
+    moving = {DISTANCE: distance, **offsets}
+    bias = {key: habits.means(values, draws) for key, values in {ALL: overall, **offsets}.items()}
+    drift = {key: habits.drifts(values, position, draws) for key, values in moving.items()}
+    course = pd.DataFrame(
+        {"reader": names * len(order), "order": order.to_numpy().ravel()}
+        | {key: values.ravel() for key, values in moving.items()}
+    )
+    overlaps = _overlaps(reads)
+    overlap = habits.means(overlaps.to_numpy(dtype=float), draws, "no case has a box from both")
+    return Habits(
+        reads.readers,
+        {name: {key: row[i] for key, row in bias.items()} for i, name in enumerate(names)},
+        _repeats(reads),
+        {name: {key: row[i] for key, row in drift.items()} for i, name in enumerate(names)},
+        dict(zip(combinations(names, 2), overlap, strict=True)),
+        course.dropna(subset=["order", DISTANCE]).sort_values("order", ignore_index=True),
+    )
+
+
+def against_histology(
+    study: Study,
+    user: Actor,
+    datasets: str | Iterable[str],
+    *,
+    readers: Collection[str] | None = None,
+) -> AgainstHistology:
+    """Each reader's accuracy for adenoma against hyperplastic."""
+    reads = load(study, user, datasets, Material.HISTOLOGY, readers=readers)
+    sides = settings.get(study).two_class
+    histology, groups = reads.cases["histology_class"], reads.cases["group"]
+    truth = histology.map(sides)
+
+    def of(calls: pd.Series) -> Accuracy:
+        known = truth.notna() & calls.notna()
+        side = calls[known].map(sides)
+        return accuracy(truth[known] == 1, side == 1, groups[known], indeterminate=side.isna())
+
+    tables = {
+        way: reads.table(column).dropna(axis=1, how="all") for way, column in DIAGNOSES.items()
+    }
+    return AgainstHistology(
+        {way: {name: of(t[name]) for name in t} for way, t in tables.items() if not t.empty},
+        histology[truth.isna()].value_counts().to_dict(),
+    )
+
+
+def _repeats(reads: Reads) -> dict[str, dict[str, Mean]]:
+    first, again = (
+        part.dropna(subset=list(CATEGORIES), how="all") for part in (reads.primary, reads.repeats)
+    )
+    twice = first.merge(again, on=["case_pk", "reader"], suffixes=("", " again"))
+    found = {}
+    for name in reads.readers:
+        own = twice[twice["reader"] == name]
+        if not own.empty:
+            columns = ["the first read", "the repeat"]
+            tables = {c: own[[c, f"{c} again"]].set_axis(columns, axis=1) for c in CATEGORIES}
+            draws = resample(reads.cases.loc[own["case_pk"], "group"])
+            found[name] = agreement_by_category(tables, draws, scale=list(GRADES)).means
+    return found
+
+
+def _overlaps(reads: Reads) -> pd.DataFrame:
+    """The IoU of each case, with one column for each pair of readers in turn."""
+    drawn: dict[str, dict[int, Box]] = {name: {} for name in reads.readers}
+    boxed = reads.primary[["reader", "case_pk", *BOX_COLUMNS]].dropna()
+    for name, case_pk, *edges in boxed.itertuples(index=False):
+        drawn[name][case_pk] = Box(*map(int, edges))
+    columns = {
+        number: {pk: first[pk].iou(second[pk]) for pk in first.keys() & second.keys()}
+        for number, (first, second) in enumerate(combinations(drawn.values(), 2))
+    }
+    return pd.DataFrame(columns, index=reads.cases.index)

@@ -1,0 +1,90 @@
+"""The cases before the meeting, worst first."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+import pandas as pd
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from niceai.errors import UserError
+from niceai.store import queries
+from niceai.store.tables import Case
+from niceai.study import access
+from niceai.study.actor import Actor
+from niceai.study.agreement.reads import case_names
+from niceai.study.blinding import Material, Phase, View
+from niceai.study.meeting.disputes import disputes
+from niceai.study.workspace import Study
+
+
+class State(StrEnum):
+    """Where a case stands. The first three are also the outcomes of a decision."""
+
+    AGREED = "agreed"
+    EXCLUDED = "excluded"
+    DEFERRED = "deferred"
+    WAITING = "to decide"
+    UNDISPUTED = "undisputed"
+
+
+DECIDED = (State.AGREED, State.EXCLUDED)
+LEFT = (State.WAITING, State.DEFERRED)
+
+
+@dataclass(frozen=True)
+class Agenda:
+    view: View
+    cases: pd.DataFrame
+    """Every case with a blind read, by alias, worst first but for deferred ones, which come last.
+
+    Columns: `name`, `state`, and `reasons`, `spread` and `routine` as `disputes` gives them.
+    """
+
+    def among(self, *states: State) -> list[str]:
+        return list(self.cases.index[self.cases["state"].isin(states)])
+
+    def within(self, tolerance: int) -> list[str]:
+        """The undecided cases that could be accepted together at the median."""
+        undecided = self.cases["state"].isin([State.WAITING, State.UNDISPUTED])
+        close = self.cases["routine"] & (self.cases["spread"] <= tolerance)
+        return list(self.cases.index[undecided & close])
+
+
+def agenda(study: Study, user: Actor, dataset: str) -> Agenda:
+    view = sitting(study, user, dataset)
+    with study.read() as session:
+        cases, reads = cases_and_reads(session, view)
+        outcomes = queries.consensus(session, [view.dataset_id])["outcome"]
+    found = disputes(reads).join(cases["alias"])
+    undecided = (found["reasons"] != "").map({True: State.WAITING, False: State.UNDISPUTED})
+    state = outcomes.astype(object).reindex(found.index).fillna(undecided).astype(str)
+    listed = found.assign(
+        name=case_names(study, [view], cases), state=state, last=state == State.DEFERRED
+    ).sort_values(["last", "severity", "alias"], ascending=[True, False, True])
+    return Agenda(
+        view, listed.set_index("alias")[["name", "state", "reasons", "spread", "routine"]]
+    )
+
+
+def sitting(study: Study, user: Actor, dataset: str) -> View:
+    """The user's view of a dataset that has come as far as its meeting."""
+    view = access.require_one(study, user, dataset, Material.PROGRESS)
+    if view.phase not in (Phase.ADJUDICATING, Phase.OPEN):
+        raise UserError(
+            f"Dataset {view.name} is in the {view.phase} phase. Its meeting can start once a "
+            "coordinator moves it to adjudicating, which locks the reads."
+        )
+    return access.require_one(study, user, dataset, Material.READS)
+
+
+def cases_and_reads(session: Session, view: View) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The dataset's cases, with those that the meeting excluded, and their blind reads.
+
+    A read that was not blind may reflect the histology, so it never reaches the panel.
+    """
+    columns = select(Case.id, Case.alias, Case.case_id, Case.dataset_id)
+    kept = columns.filter_by(dataset_id=view.dataset_id, excluded=None)
+    cases = queries.frame(session, kept).set_index("id")
+    every = queries.reads(session, [view.dataset_id])
+    return cases, queries.last_blind(every.assign(included=every["case_pk"].isin(cases.index)))

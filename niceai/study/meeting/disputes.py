@@ -1,0 +1,98 @@
+"""What the readers of a case disagree about, how badly, and where its median lies."""
+
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from niceai.box import BOX_COLUMNS, Box
+from niceai.nice import CATEGORIES, INDETERMINATE
+from niceai.study.agreement.reads import with_diagnosis
+
+DISPUTED_SPREAD = 2
+"""Grades this far apart, or further, go on the agenda."""
+LEAST_OVERLAP = 0.25
+"""Boxes with a lower IoU than this may not mean the same polyp."""
+
+_UNCERTAIN = 3
+
+
+class _Dispute(NamedTuple):
+    reason: str
+    weight: int
+    """A case is as bad as the sum of its disputes' weights."""
+    applies: pd.Series
+
+
+def median_grades(reads: pd.DataFrame) -> pd.DataFrame:
+    """By `case_pk`. A median between two grades goes to the one nearer "uncertain"."""
+    medians = reads.groupby("case_pk")[list(CATEGORIES)].median()
+    return np.trunc(medians - _UNCERTAIN) + _UNCERTAIN
+
+
+def boxes_by_case(reads: pd.DataFrame) -> dict[int, list[Box]]:
+    drawn: dict[int, list[Box]] = {}
+    for case_pk, *edges in (
+        reads[["case_pk", *BOX_COLUMNS]].dropna().astype(int).to_numpy().tolist()
+    ):
+        drawn.setdefault(case_pk, []).append(Box(*edges))
+    return drawn
+
+
+def disputes(reads: pd.DataFrame) -> pd.DataFrame:
+    """One row per case of `reads`, which are the reads that count, by `case_pk`.
+
+    `reasons` is empty for an undisputed case. `spread` is its widest gap between two grades.
+    `routine` marks a graded case with no dispute but perhaps that gap.
+    """
+    reads = with_diagnosis(reads)
+    cases = reads.groupby("case_pk")
+    grades = cases[list(CATEGORIES)]
+    gaps = grades.max() - grades.min()
+    spread, graders = gaps.max(axis=1), grades.count().max(axis=1)
+
+    def anyone(marks: pd.Series) -> pd.Series:
+        return marks.astype(bool).groupby(reads["case_pk"]).any()
+
+    split, tied = cases["derived"].nunique(), anyone(reads["derived"] == INDETERMINATE)
+    opposed = (split - tied > 1) | (cases["diagnosis"].nunique() > 1)
+    at_median = with_diagnosis(median_grades(reads))["derived"]
+    overturned = (split == 1) & at_median.notna() & (at_median != cases["derived"].first())
+    overlap = pd.Series(
+        {pk: _least_overlap(boxes) for pk, boxes in boxes_by_case(reads).items()}, dtype=float
+    ).reindex(spread.index)
+    found = [
+        _Dispute("boxes on different polyps", 400, overlap == 0),
+        _Dispute("diagnoses differ", 200, opposed),
+        _Dispute("diagnoses differ: one is a tie", 100, (split > 1) & ~opposed),
+        _Dispute("the median changes the diagnosis", 100, overturned),
+        _Dispute("boxes barely overlap", 50, (overlap > 0) & (overlap < LEAST_OVERLAP)),
+        _Dispute("suspected Type 3", 40, anyone(reads["suspect_type3"])),
+        _Dispute("cannot assess", 20, anyone(reads["cannot_assess"].notna())),
+        _Dispute("suspected serrated", 20, anyone(reads["suspect_serrated"])),
+        _Dispute("a comment", 5, anyone(reads["comment"].fillna("") != "")),
+        _Dispute("graded by one reader only", 1, graders == 1),
+    ]
+    routine = (graders > 1) & ~np.any([dispute.applies for dispute in found], axis=0)
+    found += [
+        _Dispute(f"grades {gap} apart", 15 * gap, spread == gap)
+        for gap in range(DISPUTED_SPREAD, 5)
+    ]
+    found.sort(key=lambda dispute: -dispute.weight)
+    applies = np.array([dispute.applies for dispute in found], dtype=bool).T
+    reasons = np.array([dispute.reason for dispute in found])
+    severity = applies @ np.array([dispute.weight for dispute in found])
+    return pd.DataFrame(
+        {
+            "reasons": ["; ".join(reasons[row]) for row in applies],
+            "severity": severity + gaps.sum(axis=1) / 100,
+            "spread": spread,
+            "routine": routine,
+        },
+        index=spread.index,
+    )
+
+
+def _least_overlap(boxes: list[Box]) -> float:
+    return min((a.iou(b) for a, b in combinations(boxes, 2)), default=1.0)

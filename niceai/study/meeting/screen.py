@@ -1,0 +1,121 @@
+"""One case as the meeting's screen shows it."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime
+
+import pandas as pd
+from sqlalchemy import select
+
+from niceai.box import Box, median_box
+from niceai.nice import CATEGORIES, adenoma_score, grade_diagnosis
+from niceai.store.tables import Case, Consensus, Read
+from niceai.study import access, accounts, images
+from niceai.study.actor import Actor
+from niceai.study.blinding import Material
+from niceai.study.meeting.agenda import sitting
+from niceai.study.meeting.decisions import Decision
+from niceai.study.meeting.disputes import median_grades
+from niceai.study.workspace import Study
+
+
+@dataclass(frozen=True)
+class Opinion:
+    """One reader's blind read."""
+
+    reader: str
+    number: int
+    """Picks their colour."""
+    grades: dict[str, int | None]
+    box: Box | None
+    diagnosis: str | None
+    """From the grades."""
+    remarks: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Revision:
+    number: int
+    decision: Decision
+    blind: bool
+    tolerance: int | None
+    recorder: str
+    present: tuple[str, ...]
+    at: datetime
+
+    @classmethod
+    def stored(cls, row: Consensus, labels: Mapping[int, accounts.ReaderLabel]) -> "Revision":
+        return cls(
+            row.revision,
+            Decision.stored(row),
+            row.blind,
+            row.tolerance,
+            labels[row.user_id].name if row.user_id else "the command line",
+            tuple(labels[user_id].name for user_id in row.present),
+            row.created_at,
+        )
+
+
+@dataclass(frozen=True)
+class MeetingCase:
+    alias: str
+    image: images.CleanCopy
+    opinions: tuple[Opinion, ...]
+    median: dict[str, int]
+    median_box: Box | None
+    imported_box: Box | None
+    history: tuple[Revision, ...]
+    """Oldest first."""
+
+
+def meeting_case(study: Study, user: Actor, alias: str, *, hide_names: bool = False) -> MeetingCase:
+    """A case's image, blind reads and decisions: nothing that tells the diagnosis.
+
+    With `hide_names`, readers take a new letter and colour in each case, since a fixed one would
+    soon be recognised.
+    """
+    view, case_pk = access.require_case(study, user, alias, Material.IMAGES)
+    view = sitting(study, user, view.name)
+    blind = select(Read).filter_by(case_pk=case_pk, kind="primary", blind=True)
+    revisions = select(Consensus).filter_by(case_pk=case_pk).order_by(Consensus.revision)
+    with study.read() as session:
+        imported = session.get_one(Case, case_pk).box
+        reads = {read.user_id: read for read in session.scalars(blind.order_by(Read.revision))}
+        labels = accounts.reader_labels(session, hide_names=view.hides_names)
+        history = tuple(Revision.stored(row, labels) for row in session.scalars(revisions))
+    if hide_names:
+        order = sorted(reads, key=lambda key: hashlib.sha256(f"{alias} {key}".encode()).digest())
+        shown = {key: (f"Reader {_letter(n)}", n) for n, key in enumerate(order, 1)}
+    else:
+        shown = {key: (labels[key].name, labels[key].number) for key in sorted(reads)}
+    opinions = tuple(_opinion(reads[key], *label) for key, label in shown.items())
+    grades = pd.DataFrame([o.grades for o in opinions], columns=CATEGORIES, dtype=float)
+    median = median_grades(grades.assign(case_pk=case_pk)).max().dropna()
+    return MeetingCase(
+        alias,
+        images.of_case(study, user, alias),
+        opinions,
+        {category: int(grade) for category, grade in median.items()},
+        median_box([opinion.box for opinion in opinions if opinion.box]),
+        imported,
+        history,
+    )
+
+
+def _letter(number: int) -> str:
+    return chr(ord("A") + number - 1) if number <= 26 else str(number)
+
+
+def _opinion(read: Read, reader: str, number: int) -> Opinion:
+    confidence = {True: ", high confidence", False: ", low confidence", None: ""}
+    remarks = (
+        read.diagnosis and f"Calls it {read.diagnosis}{confidence[read.high_confidence]}.",
+        read.cannot_assess is not None and f"Cannot assess: {read.cannot_assess}",
+        read.suspect_type3 and "Suspects Type 3.",
+        read.suspect_serrated and "Suspects serrated.",
+        read.comment and f"“{read.comment}”",
+    )
+    diagnosis = grade_diagnosis(adenoma_score(pd.Series(read.grades, dtype=float)))
+    told = tuple(remark for remark in remarks if remark)
+    return Opinion(reader, number, read.grades, read.box, diagnosis, told)
