@@ -5,7 +5,7 @@ from datetime import datetime
 from sqlalchemy import ForeignKey, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column
 
-from niceai.store.tables.base import Base, HasBox, belongs_to, now
+from niceai.store.tables.base import Base, belongs_to, now
 
 
 class Round(Base):
@@ -19,8 +19,8 @@ class Round(Base):
     ended_at: Mapped[datetime | None]
 
 
-class RoundCase(HasBox, Base):
-    """What the AI said when the round began, and of which box."""
+class RoundCase(Base):
+    """What the AI said when the round began."""
 
     __tablename__ = "round_cases"
     __table_args__ = (UniqueConstraint("round_id", "case_pk"),)
@@ -31,6 +31,8 @@ class RoundCase(HasBox, Base):
     diagnosis: Mapped[str]
     probability: Mapped[float]
     high_confidence: Mapped[bool]
+    withdrawn: Mapped[bool] = mapped_column(default=False)
+    """The AI's answer has changed since, so nobody else is shown the case."""
 
 
 class Trial(Base):
