@@ -393,10 +393,7 @@ def upgrade() -> None:
         sa.Column("diagnosis", sa.Text(), nullable=False),
         sa.Column("probability", sa.Double(), nullable=False),
         sa.Column("high_confidence", sa.Boolean(), nullable=False),
-        sa.Column("x", sa.Integer(), nullable=True),
-        sa.Column("y", sa.Integer(), nullable=True),
-        sa.Column("width", sa.Integer(), nullable=True),
-        sa.Column("height", sa.Integer(), nullable=True),
+        sa.Column("withdrawn", sa.Boolean(), nullable=False),
         sa.ForeignKeyConstraint(
             ["case_pk"], ["cases.id"], name=op.f("fk_round_cases_case_pk"), ondelete="CASCADE"
         ),
