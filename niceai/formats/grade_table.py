@@ -157,10 +157,10 @@ def _rows_by_reader(
         own = {table.columns[i]: {"grade": i} for i in free}
     elif "reader" not in fields:
         for i in free:
-            if split := split_header(table.columns[i]):
-                if own.setdefault(split[1], {}).setdefault(split[0], i) != i:
-                    found = dict(zip(table.columns, fields, strict=True))
-                    raise UnclearColumns(f"{table.name} has {table.columns[i]} twice.", found)
+            split = split_header(table.columns[i])
+            if split and own.setdefault(split[1], {}).setdefault(split[0], i) != i:
+                found = dict(zip(table.columns, fields, strict=True))
+                raise UnclearColumns(f"{table.name} has {table.columns[i]} twice.", found)
     if not own:
         return [Cells(table, row, fields, where(row.number)) for row in table.rows]
     # Anything else in a wide row, such as a box or a comment, belongs to no one reader.

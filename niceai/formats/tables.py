@@ -178,11 +178,16 @@ def parse_number(cell: str, decimal_mark: str | None = None) -> float | None:
     return value
 
 
+def check_bytes(size: int, name: str) -> None:
+    """Refuse a table or an annotation file that is too large, before it is read."""
+    if size > MAX_TABLE_BYTES:
+        raise UserError(f"{name} is over the limit of {MAX_TABLE_BYTES // 10**6} MB a table.")
+
+
 def read_limited(source: Path | bytes, name: str) -> bytes:
-    """The bytes of a table or annotation file, refused unread when there are too many."""
+    """The bytes of a table, refused unread when there are too many."""
     try:
-        if (source.stat().st_size if isinstance(source, Path) else len(source)) > MAX_TABLE_BYTES:
-            raise UserError(f"{name} is over the limit of {MAX_TABLE_BYTES // 10**6} MB a table.")
+        check_bytes(source.stat().st_size if isinstance(source, Path) else len(source), name)
         return source.read_bytes() if isinstance(source, Path) else source
     except OSError as error:
         raise UserError(f"{name} cannot be read: {error.strerror}.") from error

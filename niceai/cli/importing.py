@@ -1,0 +1,136 @@
+"""`niceai import`."""
+
+from __future__ import annotations
+
+import shlex
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from niceai.cli import context
+from niceai.errors import UserError
+
+if TYPE_CHECKING:
+    from niceai.study.importing.outcome import Outcome
+
+app = typer.Typer(help="Bring in cases and grades, all or nothing.", no_args_is_help=True)
+
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Say what would happen; change nothing.")]
+SkipBad = Annotated[bool, typer.Option("--skip-bad", help="Import the good rows, list the rest.")]
+Columns = Annotated[
+    list[str] | None,
+    typer.Option(metavar="HEADER=FIELD", help="What a header means. May be repeated."),
+]
+
+_LISTED = 20
+
+
+@app.command()
+def cases(
+    path: Annotated[Path, typer.Argument(help="A table, folder, zip or annotation file.")],
+    dataset: Annotated[str | None, typer.Option(help="Overrides the table's column.")] = None,
+    dry_run: DryRun = False,
+    skip_bad: SkipBad = False,
+    column: Columns = None,
+    histology: Annotated[
+        list[str] | None,
+        typer.Option(metavar="WORD=CLASS", help="What a histology word means. May be repeated."),
+    ] = None,
+) -> None:
+    """Add cases with their images, or correct those that are here."""
+    from niceai.study.importing.cases import CaseOptions, import_cases
+    from niceai.study.importing.upload import Upload
+
+    upload = Upload.of_path(path)
+    options = CaseOptions(dataset, _pairs(column), _pairs(histology), skip_bad, show=True)
+    study, user = context.current()
+
+    def run() -> Outcome:
+        with context.progress_bar() as progress:
+            return import_cases(study, user, upload, options, dry_run=dry_run, progress=progress)
+
+    _report(run, dry_run=dry_run, skip_bad=skip_bad)
+
+
+@app.command()
+def grades(
+    file: Annotated[Path, typer.Argument(help="A CSV, TSV or xlsx table, long or wide.")],
+    reader: Annotated[str | None, typer.Option(help="For a table with no reader column.")] = None,
+    dry_run: DryRun = False,
+    skip_bad: SkipBad = False,
+    column: Columns = None,
+) -> None:
+    """Add readers' grades of cases that are here. Unknown readers are made, with no password."""
+    from niceai.study import access
+    from niceai.study.blinding import Phase
+    from niceai.study.importing.grades import GradeOptions, import_grades
+
+    study, user = context.current()
+    options = GradeOptions(_pairs(column), reader, skip_bad)
+    outcome = _report(
+        lambda: import_grades(study, user, file, options=options, dry_run=dry_run),
+        dry_run=dry_run,
+        skip_bad=skip_bad,
+    )
+    views = access.views(study, user)
+    closed = [name for name in outcome.datasets if views[name].phase is not Phase.OPEN]
+    if closed and not dry_run:
+        commands = " && ".join(f"niceai dataset phase {shlex.quote(n)} open" for n in closed)
+        context.note(f"If nobody else is to read these blind, show their results with: {commands}")
+
+
+def _pairs(options: list[str] | None) -> dict[str, str]:
+    if wrong := [option for option in options or () if "=" not in option]:
+        raise UserError(f'"{wrong[0]}" needs an equals sign, as in "Lipoma=unknown".')
+    split = (option.rpartition("=") for option in options or ())
+    return {left.strip(): right.strip() for left, _, right in split}
+
+
+def _report(run: Callable[[], Outcome], *, dry_run: bool, skip_bad: bool) -> Outcome:
+    from niceai.formats.cells import UnclearColumns
+    from niceai.study.importing.outcome import Action, BadRows
+
+    try:
+        outcome = run()
+    except UnclearColumns as error:
+        raise UserError(f'{error} To map one: --column "HEADER=FIELD".') from error
+    except BadRows as error:
+        raise UserError(f"{error}\n{_advice(error.outcome)}") from error
+    context.say(outcome.summary(done=not dry_run))
+    lines = [*outcome.cases, *outcome.reads]
+    told = [
+        f"{x.where}: {x.action}: {x.why}" for x in lines if x.action is not Action.ADD and x.why
+    ]
+    _list(told, len(told) if dry_run else _LISTED)
+    _list([f"{problem.where}: bad: {problem.cause}" for problem in outcome.problems], None)
+    if outcome.new_readers:
+        context.say(f"New readers, without a password: {', '.join(outcome.new_readers)}.")
+    if outcome.lookalikes:
+        across = sum(pair.across for pair in outcome.lookalikes)
+        context.say(f"Look-alike images: {len(outcome.lookalikes):,} ({across:,} across datasets).")
+        _list([str(pair) for pair in outcome.lookalikes], None if dry_run else _LISTED)
+    for note in outcome.notes:
+        context.say(note)
+    if dry_run and outcome.problems and not skip_bad:
+        raise UserError(f"The bad rows would stop this import. {_advice(outcome)}")
+    if dry_run:
+        context.say("This was a dry run: nothing was changed.")
+    return outcome
+
+
+def _list(lines: list[str], most: int | None) -> None:
+    for line in lines[:most]:
+        context.say(f"  {line}")
+    if most is not None and len(lines) > most:
+        context.say(f"  and {len(lines) - most:,} more")
+
+
+def _advice(outcome: Outcome) -> str:
+    advice = "Mend them, or import the rest with --skip-bad."
+    if words := outcome.unknown_histology:
+        options = " ".join(f"--histology {shlex.quote(f'{word}=CLASS')}" for word in words[:5])
+        classes = "adenoma, hyperplastic, serrated, cancer or unknown"
+        advice += f" Say what a word means with {options}, where CLASS is {classes}."
+    return advice

@@ -1,0 +1,224 @@
+"""Importing cases: a table, annotations or bare images, with any reads that they carry."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Final
+
+from sqlalchemy.orm import Session
+
+from niceai.errors import UserError, some
+from niceai.formats import case_files
+from niceai.formats.case_files import Contents
+from niceai.formats.cells import KEEP
+from niceai.nice import Histology, histology_class
+from niceai.progress import Progress, part, silent
+from niceai.study import access, cases, names
+from niceai.study.actor import Actor, require_coordinator
+from niceai.study.blinding import Material, View
+from niceai.study.casework.erasing import erased_images
+from niceai.study.duplicates import Lookalike, Sighting, lookalikes
+from niceai.study.importing.case_plan import CasePlan, Step, plan_cases
+from niceai.study.importing.grades import check_blinding
+from niceai.study.importing.outcome import Action, BadRows, Line, Outcome, in_file_order
+from niceai.study.importing.read_plan import ReadPlan, Target, add_reads, plan_reads
+from niceai.study.importing.saving import save_cases
+from niceai.study.importing.stored import Stored
+from niceai.study.importing.upload import Upload, storing
+from niceai.study.workspace import Study
+
+SHOWN: Final = (Material.HISTOLOGY, Material.CASE_IDS, Material.IDENTIFIERS)
+"""What a preview shows once it is asked to."""
+
+_MATERIAL: Final = {
+    column: material for material, columns in cases.COLUMNS.items() for column in columns
+} | {"extra": Material.IDENTIFIERS}
+
+
+@dataclass(frozen=True)
+class CaseOptions:
+    dataset: str | None = None
+    """Overrides the table's column."""
+    columns: Mapping[str, str] = field(default_factory=dict)
+    """The field of each header that is not understood."""
+    histology: Mapping[str, str] = field(default_factory=dict)
+    """The class of each histology word that is not known."""
+    skip_bad: bool = False
+    show: bool = False
+    """Give histology, ids and file names in the outcome. It is recorded as an exposure."""
+
+
+def import_cases(
+    study: Study,
+    user: Actor,
+    upload: Upload,
+    options: CaseOptions | None = None,
+    *,
+    dry_run: bool = False,
+    progress: Progress = silent,
+) -> Outcome:
+    """Add and correct cases, or with `dry_run` only say what that would do.
+
+    Raises `BadRows` unless bad rows are skipped, and `UnclearColumns` for headers to be mapped.
+    """
+    require_coordinator(user, "import cases")
+    options = _checked(options or CaseOptions())
+    contents = case_files.read(upload.bundle, options.columns)
+    files = (case.file for case in contents.cases if case.file)
+    upload.scan(files, part(progress, 0, 1 if dry_run else 0.7))
+    with study.read() as session:
+        stored, plan, reads = _plan(study, user, session, upload, contents, options)
+        withdrawn = erased_images(session, {step.image.sha256 for step in plan.steps})
+    outcome = _outcome(study, user, contents, stored, plan, reads, withdrawn, show=options.show)
+    if dry_run:
+        return outcome
+    if outcome.problems and not options.skip_bad:
+        raise BadRows(outcome)
+    # Images that are here already are stored again too, which mends any that were lost.
+    originals = {step.image.sha256: step.file for step in plan.steps if step.file}
+    with storing(study, upload, originals, part(progress, 0.7, 1)), study.write() as session:
+        _, again, reads_again = _plan(study, user, session, upload, contents, options)
+        if (again, reads_again) != (plan, reads):
+            raise UserError("The study changed meanwhile, so nothing was imported. Try again.")
+        dataset_ids, new_cases = save_cases(study, user, plan.steps)
+        add_reads(study, user, reads, dataset_ids, new_cases)
+        if options.show and user.id is not None:
+            for dataset_id in dataset_ids.values():
+                access.expose(session, user, [user.id], dataset_id, SHOWN)
+    return outcome
+
+
+def _checked(options: CaseOptions) -> CaseOptions:
+    answers = {}
+    for word, answer in options.histology.items():
+        if (meant := histology_class(answer)) is None:
+            raise UserError(f'"{answer}" is no class. The classes are: {some(Histology)}.')
+        if histology_class(word) not in (None, meant):
+            raise UserError(f'"{word}" means {histology_class(word)} already.')
+        answers[word] = meant.value
+    dataset = None if options.dataset is None else names.tidy(options.dataset, "dataset")
+    return replace(options, histology=answers, dataset=dataset)
+
+
+def _plan(
+    study: Study,
+    user: Actor,
+    session: Session,
+    upload: Upload,
+    contents: Contents,
+    options: CaseOptions,
+) -> tuple[Stored, CasePlan, ReadPlan]:
+    stored, views = Stored(session), access.views(study, user)
+    plan = plan_cases(
+        contents.cases,
+        upload.scans,
+        stored,
+        views,
+        dataset=options.dataset,
+        histology=options.histology,
+    )
+    reads = [(Target(s.key, s.dataset, s.image), read) for s in plan.steps for read in s.reads]
+    return stored, plan, plan_reads(session, reads, views)
+
+
+def _outcome(
+    study: Study,
+    user: Actor,
+    contents: Contents,
+    stored: Stored,
+    plan: CasePlan,
+    reads: ReadPlan,
+    withdrawn: set[str],
+    *,
+    show: bool,
+) -> Outcome:
+    views = access.views(study, user)
+    touched = [views[name] for name in sorted({s.dataset for s in plan.steps} & views.keys())]
+    _check_blinding(plan.steps, views)
+    check_blinding(study, user, reads)
+    if show:
+        access.reveal(study, user, [view.name for view in touched], *SHOWN)
+    # A file's name or folder often gives the diagnosis, and a row's number does not.
+    labels = [
+        s.record.where if show or contents.columns else f"case {number} of this import"
+        for number, s in enumerate(plan.steps, 1)
+    ]
+    notes = [*contents.notes]
+    if kept := [header for header, meaning in contents.columns.items() if meaning == KEEP]:
+        notes.append(f"Columns kept as they are: {some(kept)}.")
+    if back := [n for n, s in zip(labels, plan.steps, strict=True) if s.image.sha256 in withdrawn]:
+        notes.append(f"These images were erased when their patient withdrew: {some(back)}.")
+    notes += _patients_across_datasets(stored, plan.steps)
+    return Outcome(
+        cases=[_line(label, step, show) for label, step in zip(labels, plan.steps, strict=True)],
+        reads=reads.lines,
+        problems=in_file_order([*contents.problems, *plan.problems, *reads.problems]),
+        notes=notes,
+        lookalikes=_lookalikes(stored, plan.steps, labels, by_id=user.is_system),
+        new_readers=list(reads.new_readers.values()),
+        unknown_histology=sorted(plan.unknown_histology.values()),
+        columns=contents.columns,
+        may_show=all(view.may_ask or view.allows(*SHOWN) for view in touched),
+    )
+
+
+def _check_blinding(steps: Sequence[Step], views: Mapping[str, View]) -> None:
+    """That a row differs from a stored value tells of that value, so needs leave to see it."""
+    needs: dict[str, set[Material]] = defaultdict(set)
+    for step in steps:
+        if step.stored and step.action is Action.CHANGE:
+            held = (n for n in step.values if getattr(step.stored, n) not in (None, {}, "unknown"))
+            needs[step.stored.dataset].update(_MATERIAL[n] for n in held if n in _MATERIAL)
+    for dataset, materials in sorted(needs.items()):
+        if not views[dataset].allows(*materials):
+            raise access.HeldBack([views[dataset]], sorted(materials))
+
+
+def _line(label: str, step: Step, show: bool) -> Line:
+    record = step.record
+    details = {
+        "case_id": step.stored.case_id if step.stored else record.case_id,
+        "image": record.image,
+        "patient_id": record.patient_id,
+        "histology": record.histology,
+    }
+    return Line(label, step.action, step.dataset, step.why, details if show else {})
+
+
+def _lookalikes(
+    stored: Stored, steps: Sequence[Step], labels: Sequence[str], *, by_id: bool
+) -> list[Lookalike]:
+    moved = {step.stored.pk for step in steps if step.stored and step.moves}
+    old = [
+        Sighting(
+            f"case {c.case_id if by_id else c.alias}",
+            c.dataset,
+            c.image.sha256,
+            c.image.fingerprint,
+            c.file_name,
+        )
+        for c in stored.cases
+        if c.pk not in moved
+    ]
+    new = [
+        Sighting(label, s.dataset, s.image.sha256, s.image.fingerprint, s.file_name)
+        for label, s in zip(labels, steps, strict=True)
+        if s.action is Action.ADD or s.moves
+    ]
+    return lookalikes(new, old)
+
+
+def _patients_across_datasets(stored: Stored, steps: Sequence[Step]) -> list[str]:
+    restated = {step.stored.pk for step in steps if step.stored}
+    theirs = {
+        (s.values.get("patient_id") or (s.stored and s.stored.patient_id), s.dataset) for s in steps
+    }
+    placed = theirs | {(c.patient_id, c.dataset) for c in stored.cases if c.pk not in restated}
+    counts = Counter(patient for patient, _ in placed)
+    split = {patient for patient, _ in theirs if patient and counts[patient] > 1}
+    if not split:
+        return []
+    return [
+        f"Patients with cases in more than one dataset: {len(split):,}. Training refuses a "
+        "patient who is both trained and tested on."
+    ]

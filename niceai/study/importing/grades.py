@@ -1,0 +1,131 @@
+"""Importing a table of grades."""
+
+import posixpath
+import unicodedata
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from sqlalchemy.orm import Session
+
+from niceai.errors import UserError, some
+from niceai.formats import grade_table
+from niceai.formats.bundle import tidy_path
+from niceai.formats.cells import KEEP
+from niceai.formats.records import GradeRecord, Problem
+from niceai.formats.tables import read_table
+from niceai.study import access
+from niceai.study.actor import Actor, require_coordinator
+from niceai.study.blinding import Material
+from niceai.study.importing.outcome import BadRows, Outcome, in_file_order
+from niceai.study.importing.read_plan import ReadPlan, Target, add_reads, plan_reads
+from niceai.study.importing.stored import Stored, StoredCase
+from niceai.study.workspace import Study
+
+
+@dataclass(frozen=True)
+class GradeOptions:
+    columns: Mapping[str, str] = field(default_factory=dict)
+    """The field of each header that is not understood."""
+    reader: str | None = None
+    """Whose grades they are, where the table does not say."""
+    skip_bad: bool = False
+
+
+def import_grades(
+    study: Study,
+    user: Actor,
+    source: Path | bytes,
+    name: str | None = None,
+    options: GradeOptions | None = None,
+    *,
+    dry_run: bool = False,
+) -> Outcome:
+    """Add the table's reads, or with `dry_run` only say what that would do.
+
+    Raises `BadRows` unless bad rows are skipped. The outcome shows no grade, so exposes nobody.
+    """
+    require_coordinator(user, "import grades")
+    options = options or GradeOptions()
+    table = read_table(
+        source, name, known=lambda c: c in options.columns or grade_table.is_known(c)
+    )
+    file = grade_table.read(table, options.columns, reader=options.reader)
+    if not file.reads and not file.problems:
+        raise UserError(f"There are no grades in {table.name}.")
+    columns = grade_table.columns(table, options.columns)
+    readers = {record.reader for record in file.reads}
+    unused = [
+        header
+        for header, meaning in columns.items()
+        if meaning == KEEP and header not in readers and not grade_table.split_header(header)
+    ]
+    with study.read() if dry_run else study.write() as session:
+        plan = _plan(study, user, session, file.reads)
+        outcome = Outcome(
+            reads=plan.lines,
+            problems=in_file_order([*file.problems, *plan.problems]),
+            notes=[f"Columns left out: {some(unused)}."] if unused else [],
+            new_readers=list(plan.new_readers.values()),
+            columns=columns,
+        )
+        check_blinding(study, user, plan)
+        if not dry_run:
+            if outcome.problems and not options.skip_bad:
+                raise BadRows(outcome)
+            ids = {name: view.dataset_id for name, view in access.views(study, user).items()}
+            add_reads(study, user, plan, ids, {})
+    return outcome
+
+
+def check_blinding(study: Study, user: Actor, plan: ReadPlan) -> None:
+    """That a row differs from a stored read tells of that read. A reader imports none at all."""
+    views = access.views(study, user)
+    theirs = {line.dataset for line in plan.lines if line.dataset in views}
+    theirs = {name for name in theirs if not views[name].may_ask}
+    access.require(study, user, sorted(plan.compared | theirs), Material.READS)
+
+
+def _plan(study: Study, user: Actor, session: Session, reads: tuple[GradeRecord, ...]) -> ReadPlan:
+    stored = Stored(session)
+    if not stored.cases:
+        raise UserError("The study has no cases yet. Import the cases first, then their grades.")
+    by_file: dict[str, list[StoredCase]] = defaultdict(list)
+    if any(not record.case_id for record in reads):
+        for case in stored.cases:
+            name = posixpath.basename(case.file_name)
+            for key in {case.file_name, name, posixpath.splitext(name)[0]}:
+                by_file[key].append(case)
+    found, problems = [], []
+    for record in reads:
+        try:
+            case = _case_of(record, stored, by_file)
+        except LookupError as error:
+            problems.append(Problem(record.where, str(error)))
+        else:
+            found.append((Target(case.pk, case.dataset, case.image), record))
+    plan = plan_reads(session, found, access.views(study, user))
+    plan.problems += problems
+    return plan
+
+
+def _case_of(
+    record: GradeRecord, stored: Stored, by_file: Mapping[str, list[StoredCase]]
+) -> StoredCase:
+    if record.case_id:
+        if case := stored.by_id.get(unicodedata.normalize("NFC", record.case_id)):
+            return case
+        hint = ". A spreadsheet may have dropped its leading zeros"
+        padded = (record.case_id.zfill(width) for width in range(2, 13))
+        lost = any(case_id in stored.by_id for case_id in padded)
+        raise LookupError(f"there is no case {record.case_id}{hint if lost else ''}")
+    parts = tidy_path(record.image or "").split("/")
+    endings = ("/".join(parts[start:]) for start in range(len(parts)))
+    path, cases = next(((p, by_file[p]) for p in endings if p in by_file), ("", []))
+    # A file of that name in another folder is another image.
+    cases = [case for case in cases if len(parts) == 1 or case.file_name == path]
+    if len(cases) != 1:
+        many = f"{len(cases)} cases have the image {record.image}: give a case_id"
+        raise LookupError(many if cases else f"no case has the image {record.image}")
+    return cases[0]

@@ -1,0 +1,115 @@
+"""What an import will do, or has done."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+import pandas as pd
+
+from niceai.errors import UserError
+from niceai.formats.records import Problem
+from niceai.study.duplicates import Lookalike
+
+
+class Action(StrEnum):
+    ADD = "add"
+    CHANGE = "change"
+    KEEP = "unchanged"
+    SKIP = "skip"
+
+
+@dataclass(frozen=True)
+class Line:
+    """One good row. `details` can tell the diagnosis, so is empty until the user asks."""
+
+    where: str
+    action: Action
+    dataset: str
+    why: str = ""
+    details: Mapping[str, str | None] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    cases: Sequence[Line] = ()
+    reads: Sequence[Line] = ()
+    problems: Sequence[Problem] = ()
+    """The bad rows. Any one of them stops the import, unless it is told to skip them."""
+    notes: Sequence[str] = ()
+    lookalikes: Sequence[Lookalike] = ()
+    new_readers: Sequence[str] = ()
+    unknown_histology: Sequence[str] = ()
+    """Words to ask about. Their rows are among the problems."""
+    columns: Mapping[str, str] = field(default_factory=dict)
+    """A table's headers, and the field that each was taken for."""
+    may_show: bool = True
+    """Whether this user could ask for the lines' details."""
+
+    @property
+    def changes_anything(self) -> bool:
+        return any(line.action in (Action.ADD, Action.CHANGE) for line in self._lines)
+
+    @property
+    def datasets(self) -> list[str]:
+        return sorted({line.dataset for line in self._lines})
+
+    @property
+    def _lines(self) -> list[Line]:
+        return [*self.cases, *self.reads]
+
+    def summary(self, *, done: bool) -> str:
+        """Such as "Cases: 12 to add (B 7, C 5), 3 unchanged."."""
+        parts = [
+            f"{name}: {_counts(lines, done)}."
+            for name, lines in (("Cases", self.cases), ("Reads", self.reads))
+            if lines
+        ]
+        if self.problems:
+            parts.append(f"Bad rows{' skipped' if done else ''}: {len(self.problems):,}.")
+        return " ".join(parts)
+
+    def table(self) -> pd.DataFrame:
+        """Every good row, those that change something first."""
+        order = [Action.CHANGE, Action.SKIP, Action.ADD, Action.KEEP]
+        return pd.DataFrame(
+            {"where": line.where, "action": line.action.value, "dataset": line.dataset}
+            | {**line.details, "why": line.why}
+            for line in sorted(self._lines, key=lambda line: order.index(line.action))
+        )
+
+
+class BadRows(UserError):
+    """Lists every bad row of an import that was not told to skip them."""
+
+    def __init__(self, outcome: Outcome) -> None:
+        count = len(outcome.problems)
+        rows = "1 row is" if count == 1 else f"{count:,} rows are"
+        listing = "".join(f"\n  {problem}" for problem in outcome.problems)
+        super().__init__(f"Nothing was imported, because {rows} bad:{listing}")
+        self.outcome = outcome
+
+
+def in_file_order(problems: Iterable[Problem]) -> list[Problem]:
+    """Row 9 comes before row 10, whichever check found it."""
+    return sorted(problems, key=lambda p: re.sub(r"\d+", lambda n: n[0].zfill(12), p.where))
+
+
+def _counts(lines: Sequence[Line], done: bool) -> str:
+    words = {
+        Action.ADD: "added" if done else "to add",
+        Action.CHANGE: "changed" if done else "to change",
+        Action.KEEP: "unchanged",
+        Action.SKIP: "skipped" if done else "to skip",
+    }
+    counts = Counter(line.action for line in lines)
+    added = Counter(line.dataset for line in lines if line.action is Action.ADD)
+    split = ", ".join(f"{name} {n:,}" for name, n in sorted(added.items()))
+    if len(added) == 1:
+        split = f"dataset {next(iter(added))}"
+    return ", ".join(
+        f"{counts[action]:,} {word}" + (f" ({split})" if action is Action.ADD else "")
+        for action, word in words.items()
+        if counts[action]
+    )

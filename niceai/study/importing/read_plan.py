@@ -1,0 +1,191 @@
+"""Deciding what imported reads would add to the study, and adding them."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Final
+
+from sqlalchemy import insert, select
+from sqlalchemy.orm import Session
+
+from niceai.box import BOX_COLUMNS
+from niceai.errors import UserError
+from niceai.formats.records import GradeRecord, Problem
+from niceai.nice import CATEGORIES
+from niceai.store.tables import Read, User
+from niceai.study import accounts, audit, names
+from niceai.study.actor import SYSTEM, Actor, Role
+from niceai.study.blinding import Phase, View
+from niceai.study.importing.outcome import Action, Line
+from niceai.study.importing.upload import Scan
+from niceai.study.workspace import Study
+
+_AS_STATED: Final = (
+    *("blind", "cannot_assess", "suspect_type3", "suspect_serrated", "diagnosis"),
+    *("high_confidence", "comment"),
+)
+_COMPARED: Final = (*CATEGORIES, *BOX_COLUMNS, *_AS_STATED)
+
+
+@dataclass(frozen=True)
+class Target:
+    """The case of a read. `key` is its row id, or stands for one that this import will add."""
+
+    key: int | str
+    dataset: str
+    image: Scan
+
+
+@dataclass
+class ReadPlan:
+    lines: list[Line] = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)
+    new: list[tuple[Target, str, dict[str, Any]]] = field(default_factory=list)
+    """The case, the reader's `names.key` and the `Read` columns of each read to add."""
+    new_readers: dict[str, str] = field(default_factory=dict)
+    compared: set[str] = field(default_factory=set)
+    """Datasets where a row differs from a stored read, which tells something of that read."""
+
+
+def plan_reads(
+    session: Session, reads: Iterable[tuple[Target, GradeRecord]], views: Mapping[str, View]
+) -> ReadPlan:
+    """A read that differs from the reader's last one becomes a new revision."""
+    plan = ReadPlan()
+    users = {user.key: user for user in session.scalars(select(User))}
+    histories: dict[tuple[Target, str, str], list[_Row]] = defaultdict(list)
+    for target, record in reads:
+        try:
+            key, values = _reader_key(record.reader, users), _values(record, target.image)
+        except ValueError as error:
+            plan.problems.append(Problem(record.where, str(error)))
+        else:
+            histories[target, key, record.kind].append(_Row(record, values))
+    stored = _stored_histories(session) if histories else {}
+    for (target, reader, kind), rows in histories.items():
+        old = stored.get((target.key, reader, kind), [])
+        _plan_history(plan, target, reader, _revisions(plan, target, rows), old, views)
+        if reader not in users:
+            plan.new_readers.setdefault(reader, names.tidy(rows[0].record.reader, "reader"))
+    used = {reader for _, reader, _ in plan.new}
+    plan.new_readers = {key: name for key, name in plan.new_readers.items() if key in used}
+    return plan
+
+
+def add_reads(
+    study: Study,
+    user: Actor,
+    plan: ReadPlan,
+    dataset_ids: Mapping[str, int],
+    new_cases: Mapping[str, int],
+) -> None:
+    """`new_cases` gives the row id for each `Target.key` that stood for one."""
+    if not plan.new:
+        return
+    with study.write() as session:
+        for name in plan.new_readers.values():
+            accounts.add(study, user, name, Role.READER)
+        ids = dict(session.execute(select(User.key, User.id)).all())
+        rows = [
+            values | {"user_id": ids[reader], "case_pk": new_cases.get(str(case.key), case.key)}
+            for case, reader, values in plan.new
+        ]
+        session.connection().execute(insert(Read), rows)
+        for name, count in Counter(case.dataset for case, _, _ in plan.new).items():
+            after = {"reads": count}
+            audit.record(session, user, "reads imported", dataset_id=dataset_ids[name], after=after)
+
+
+@dataclass(frozen=True)
+class _Row:
+    record: GradeRecord
+    values: dict[str, Any]
+
+    @property
+    def content(self) -> tuple[Any, ...]:
+        return tuple(self.values[name] for name in _COMPARED)
+
+    def line(self, target: Target, action: Action, why: str = "") -> Line:
+        return Line(self.record.where, action, target.dataset, why)
+
+
+@dataclass(frozen=True)
+class _StoredRead:
+    revision: int
+    source: str
+    content: tuple[Any, ...]
+
+
+def _reader_key(reader: str, users: Mapping[str, User]) -> str:
+    try:
+        key = names.key(names.tidy(reader, "reader"))
+    except UserError as error:
+        raise ValueError(str(error).removesuffix(".").replace("A reader", "a reader")) from error
+    if key == SYSTEM.name or (key in users and users[key].role == Role.GUEST):
+        raise ValueError(f"{reader} is a guest or the system, and cannot be a reader")
+    return key
+
+
+def _values(record: GradeRecord, image: Scan) -> dict[str, Any]:
+    box = record.box and record.box.on(image.width, image.height, image.orientation)
+    return {
+        **{category: record.grades.get(category) for category in CATEGORIES},
+        **dict(zip(BOX_COLUMNS, box or [None] * 4, strict=True)),
+        **{name: getattr(record, name) for name in (*_AS_STATED, "kind", "source", "seconds")},
+    }
+
+
+def _stored_histories(session: Session) -> dict[tuple[int | str, str, str], list[_StoredRead]]:
+    query = select(Read.case_pk, User.key, Read.kind, Read.revision, Read.source).join(User)
+    query = query.add_columns(*(getattr(Read, name) for name in _COMPARED)).order_by(Read.revision)
+    histories: dict[tuple[int | str, str, str], list[_StoredRead]] = defaultdict(list)
+    for case_pk, reader, kind, revision, source, *content in session.connection().execute(query):
+        # A table's cells lose the spaces around them.
+        trimmed = (value.strip() or None if isinstance(value, str) else value for value in content)
+        histories[case_pk, reader, kind].append(_StoredRead(revision, source, tuple(trimmed)))
+    return histories
+
+
+def _revisions(plan: ReadPlan, target: Target, rows: list[_Row]) -> list[_Row]:
+    """One reader's rows for a case, oldest first. Several need a revision column to order them."""
+    revisions: dict[int, _Row] = {}
+    for row in rows:
+        first = revisions.setdefault(row.record.revision or 0, row)
+        if first.content != row.content:
+            cause = f"{first.record.where} gives this reader another read of this case"
+            plan.problems.append(Problem(row.record.where, cause))
+        elif first is not row:
+            plan.lines.append(row.line(target, Action.SKIP, "the same as an earlier row"))
+    return [revisions[number] for number in sorted(revisions)]
+
+
+def _plan_history(
+    plan: ReadPlan,
+    target: Target,
+    reader: str,
+    rows: list[_Row],
+    old: list[_StoredRead],
+    views: Mapping[str, View],
+) -> None:
+    held = _already_held(rows, old)
+    plan.lines += [row.line(target, Action.KEEP) for row in rows[:held]]
+    if old and rows[held:]:
+        plan.compared.add(target.dataset)
+        view = views.get(target.dataset)
+        if old[-1].source == "typed" and view and view.phase in (Phase.ADJUDICATING, Phase.OPEN):
+            cause = f"it would revise a read given here, and dataset {view.name} is {view.phase}"
+            plan.problems += [Problem(row.record.where, cause) for row in rows[held:]]
+            return
+    for revision, row in enumerate(rows[held:], old[-1].revision + 1 if old else 1):
+        action, why = (Action.CHANGE, f"revision {revision}") if old else (Action.ADD, "")
+        plan.lines.append(row.line(target, action, why))
+        plan.new.append((target, reader, row.values | {"revision": revision}))
+
+
+def _already_held(rows: list[_Row], old: list[_StoredRead]) -> int:
+    """How many of the first rows the study has: under their own numbers, or as its last reads."""
+    numbered = {read.revision: read.content for read in old}
+    if all(numbered.get(row.record.revision or 0) == row.content for row in rows):
+        return len(rows)
+    ours, theirs = [read.content for read in old], [row.content for row in rows]
+    return next((n for n in range(len(rows), 0, -1) if ours[-n:] == theirs[:n]), 0)
