@@ -45,6 +45,7 @@ def add_case(study, dataset="C", *, pixels=None, histology="adenoma", box=BOX, *
         case = Case(dataset_id=dataset_id, image_id=image.id, histology=histology, **columns)
         case.box = box
         session.add(case)
+        session.flush()
     return case
 
 

@@ -61,8 +61,20 @@ def note(text: object) -> None:
 def show_table(table: pd.DataFrame, title: str = "") -> None:
     if title:
         say(f"\n{title}")
-    cells = table.astype(object).where(table.notna(), "")
-    say(cells.to_string(index=False, float_format="{:.3f}".format) if len(table) else "(none)")
+    from rich.console import Console
+    from rich.table import Table
+
+    shown = Table(*map(printable, table.columns), box=None, pad_edge=False)
+    for row in _plain(table.astype(object).to_numpy()):
+        shown.add_row(*(_cell(value) for value in row))
+    # So wide that no row is folded: a terminal scrolls, and a script reads a line at a time.
+    Console(width=1000, markup=False, emoji=False, highlight=False).print(
+        shown if len(table) else "(none)"
+    )
+
+
+def _cell(value: object) -> str:
+    return f"{value:.3f}" if isinstance(value, float) else printable("" if value is None else value)
 
 
 def show_json(result: object) -> None:

@@ -28,10 +28,16 @@ class Resamples:
         """The same draws for some of the cases, so that figures on subsets stay paired."""
         return Resamples(self.weights[:, keep], self.group[keep])
 
-    def estimate(self, values: ArrayLike, reason: str) -> Estimate:
-        """Summarise one value per row of `weights`; NaN marks undefined, for this reason."""
+    def estimate(
+        self, values: ArrayLike, reason: str, among: NDArray[np.bool_] | None = None
+    ) -> Estimate:
+        """Summarise one value per row of `weights`; NaN marks undefined, for this reason.
+
+        `among` marks the cases that the values rest on, where that is not all of them.
+        """
         values = np.asarray(values, dtype=float)
-        n, groups = len(self.group), len(np.unique(self.group))
+        group = self.group if among is None else self.group[among]
+        n, groups = len(group), len(np.unique(group))
         if not np.isfinite(values[0]):
             return Estimate(None, n, groups=groups, reason=reason)
         value, drawn = float(values[0]), values[1:]

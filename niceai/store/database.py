@@ -8,7 +8,6 @@ import json
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
 from typing import Any
 
 from sqlalchemy import URL, Connection, create_engine, event
@@ -37,7 +36,7 @@ class Database:
             pool_pre_ping=not self.is_sqlite,
             # Values are patients' data, and errors end up in logs.
             hide_parameters=True,
-            json_serializer=partial(json.dumps, ensure_ascii=False, default=str),
+            json_serializer=_to_json,
         )
         if self.is_sqlite:
             event.listen(self.engine, "connect", _prepare_sqlite)
@@ -50,7 +49,7 @@ class Database:
         if writing := getattr(self._thread, "session", None):
             yield writing
             return
-        with self._connect() as connection:
+        with self.connect() as connection:
             connection.exec_driver_sql(
                 "BEGIN" if self.is_sqlite else "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ"
             )
@@ -63,7 +62,7 @@ class Database:
         if writing := getattr(self._thread, "session", None):
             yield writing
             return
-        with self._turn, self._connect() as connection:
+        with self._turn, self.connect() as connection:
             self.take_turn(connection)
             with Session(connection, expire_on_commit=False) as session:
                 self._thread.session = session
@@ -82,7 +81,7 @@ class Database:
         )
 
     @contextmanager
-    def _connect(self) -> Iterator[Connection]:
+    def connect(self) -> Iterator[Connection]:
         try:
             with self.engine.connect() as connection:
                 yield connection
@@ -94,6 +93,12 @@ class Database:
 
 class DatabaseUnavailable(UserError):
     """A full disk, a long lock or a server that is down. The same call may work later."""
+
+
+def _to_json(value: Any) -> str:
+    # PostgreSQL refuses NaN, and a study must be able to move there.
+    finite = json.loads(json.dumps(value, default=str), parse_constant=lambda _: None)
+    return json.dumps(finite, ensure_ascii=False).encode(errors="replace").decode()
 
 
 def _prepare_sqlite(connection: Any, _record: Any) -> None:

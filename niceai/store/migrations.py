@@ -1,5 +1,6 @@
 """Bring a database to the format that this version of niceAI writes."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 from sqlalchemy import Connection, inspect
@@ -30,14 +31,19 @@ def require_known(found: str | None, folder: Path = MIGRATIONS) -> None:
         )
 
 
-def upgrade(database: Database, target: str = "head", folder: Path = MIGRATIONS) -> None:
-    """In one transaction, so a killed process leaves the old format whole."""
+def upgrade(
+    database: Database,
+    target: str = "head",
+    folder: Path = MIGRATIONS,
+    then: Callable[[Connection], None] | None = None,
+) -> None:
+    """In one transaction with `then`, so a killed process leaves the old format whole."""
     from alembic import command
     from alembic.config import Config
 
     config = Config()
     config.set_main_option("script_location", str(folder).replace("%", "%%"))
-    with database.engine.connect() as connection:
+    with database.connect() as connection:
         if database.is_sqlite:
             # SQLite alters a table by copying and dropping it, which would cascade.
             connection.exec_driver_sql("PRAGMA foreign_keys = OFF")
@@ -45,6 +51,8 @@ def upgrade(database: Database, target: str = "head", folder: Path = MIGRATIONS)
         config.attributes["connection"] = connection
         try:
             command.upgrade(config, target)
+            if then:
+                then(connection)
             connection.commit()
         finally:
             connection.invalidate()

@@ -71,13 +71,15 @@ def cases(
     return table.astype({"included": bool}).set_index("case_pk")
 
 
-def reads(session: Session, dataset_ids: Collection[int]) -> pd.DataFrame:
+def reads(
+    session: Session, dataset_ids: Collection[int], *, case_pk: int | None = None
+) -> pd.DataFrame:
     """Every revision of every read, oldest first, with `reader` as the user's name."""
     query = (
         select(*Read.__table__.columns, User.name.label("reader"), is_included().label("included"))
         .join(User)
         .join(Case, Case.id == Read.case_pk)
-        .where(Case.dataset_id.in_(dataset_ids))
+        .where(_among(dataset_ids, case_pk))
         .order_by(Read.id)
     )
     return frame(session, query).astype({"blind": bool, "included": bool})
@@ -94,26 +96,32 @@ def last_blind(all_reads: pd.DataFrame, kind: str = "primary") -> pd.DataFrame:
 
 
 def consensus(
-    session: Session, dataset_ids: Collection[int], *, blind_only: bool = False
+    session: Session,
+    dataset_ids: Collection[int],
+    *,
+    blind_only: bool = False,
+    case_pk: int | None = None,
 ) -> pd.DataFrame:
     """Each case's last revision (or last blind one), of any outcome, indexed by `case_pk`."""
     query = (
         select(*Consensus.__table__.columns)
         .join(Case)
-        .where(Case.dataset_id.in_(dataset_ids))
+        .where(_among(dataset_ids, case_pk))
         .order_by(Consensus.case_pk, Consensus.revision)
     )
     table = frame(session, query.where(Consensus.blind) if blind_only else query)
     return table.drop_duplicates("case_pk", keep="last").set_index("case_pk")
 
 
-def reference_grades(session: Session, dataset_ids: Collection[int]) -> pd.DataFrame:
+def reference_grades(
+    session: Session, dataset_ids: Collection[int], *, case_pk: int | None = None
+) -> pd.DataFrame:
     """What training and evaluation use: the last blind consensus, else the blind reads' mean.
 
     Indexed by `case_pk`, with the categories and `source` ("consensus" or "mean"). A case
     without any grade has no row.
     """
-    agreed, counted = _agreed_and_counted(session, dataset_ids)
+    agreed, counted = _agreed_and_counted(session, dataset_ids, case_pk)
     columns = list(CATEGORIES)
     return _first_of(
         consensus=agreed[columns].dropna(how="all"),
@@ -121,20 +129,22 @@ def reference_grades(session: Session, dataset_ids: Collection[int]) -> pd.DataF
     )
 
 
-def model_boxes(session: Session, dataset_ids: Collection[int]) -> pd.DataFrame:
+def model_boxes(
+    session: Session, dataset_ids: Collection[int], *, case_pk: int | None = None
+) -> pd.DataFrame:
     """The blind consensus box, else the blind readers' median if they overlap, else the imported.
 
     Indexed by `case_pk`, with integer box columns and `source` ("consensus", "readers" or
     "imported"). A case with none of these has no row.
     """
-    agreed, counted = _agreed_and_counted(session, dataset_ids)
+    agreed, counted = _agreed_and_counted(session, dataset_ids, case_pk)
     columns = list(BOX_COLUMNS)
     drawn: dict[int, list[Box]] = {}
-    for case_pk, *box in counted[["case_pk", *columns]].dropna().astype(int).to_numpy().tolist():
-        drawn.setdefault(case_pk, []).append(Box(*box))
+    for pk, *box in counted[["case_pk", *columns]].dropna().astype(int).to_numpy().tolist():
+        drawn.setdefault(pk, []).append(Box(*box))
     medians = {pk: box for pk, boxes in drawn.items() if (box := median_box(boxes))}
     imported = select(Case.id, Case.x, Case.y, Case.width, Case.height).where(
-        Case.dataset_id.in_(dataset_ids), is_included()
+        _among(dataset_ids, case_pk), is_included()
     )
     return _first_of(
         consensus=agreed[columns].dropna(),
@@ -143,15 +153,20 @@ def model_boxes(session: Session, dataset_ids: Collection[int]) -> pd.DataFrame:
     ).astype(dict.fromkeys(columns, int))
 
 
+def _among(dataset_ids: Collection[int], case_pk: int | None) -> ColumnElement[bool]:
+    within = Case.dataset_id.in_(dataset_ids)
+    return within if case_pk is None else within & (Case.id == case_pk)
+
+
 def _agreed_and_counted(
-    session: Session, dataset_ids: Collection[int]
+    session: Session, dataset_ids: Collection[int], case_pk: int | None
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    decided = consensus(session, dataset_ids, blind_only=True)
+    decided = consensus(session, dataset_ids, blind_only=True, case_pk=case_pk)
     left_out = session.scalars(
-        select(Case.id).where(Case.dataset_id.in_(dataset_ids), ~is_included())
+        select(Case.id).where(_among(dataset_ids, case_pk), ~is_included())
     ).all()
     agreed = decided[(decided["outcome"] == "agreed") & ~decided.index.isin(left_out)]
-    return agreed, last_blind(reads(session, dataset_ids))
+    return agreed, last_blind(reads(session, dataset_ids, case_pk=case_pk))
 
 
 def _first_of(**sources: pd.DataFrame) -> pd.DataFrame:

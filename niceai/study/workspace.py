@@ -17,6 +17,7 @@ from niceai.store.files import Originals
 
 SQLITE_FILE = "study.sqlite"
 DATABASE_SETTING = "database-url"
+RESTORING = "restoring"
 
 
 class Study:
@@ -47,21 +48,28 @@ def open_study(folder: Path, *, migrations_folder: Path = MIGRATIONS) -> Study:
     """Open a workspace, making it on first use and upgrading it after a backup."""
     make_private(folder)
     study = Study(folder)
-    try:
-        with study.read() as session:
-            found = migrations.revision(session.connection())
-    except DatabaseError as error:
-        raise UserError(
-            f"The database of {folder} is damaged ({error.orig}). Restore a backup."
-        ) from error
+    found = stored_format(study)
+    if found is None and (folder / RESTORING).exists():
+        raise UserError(f"A restore into {folder} did not finish. Run it again.")
     migrations.require_known(found, migrations_folder)
     if found != migrations.known_revisions(migrations_folder)[-1]:
         if found is not None:
             from niceai.study.backup import before_migration
 
-            before_migration(study, found)
+            before_migration(study, found, migrations_folder)
         migrations.upgrade(study.database, folder=migrations_folder)
     return study
+
+
+def stored_format(study: Study) -> str | None:
+    """None where there is no study yet."""
+    try:
+        with study.read() as session:
+            return migrations.revision(session.connection())
+    except DatabaseError as error:
+        raise UserError(
+            f"The database of {study.folder} is damaged ({error.orig}). Restore a backup."
+        ) from error
 
 
 def make_private(folder: Path) -> None:

@@ -10,13 +10,15 @@ from starlette.middleware import Middleware
 from starlette.routing import Route
 
 from niceai.study import sessions, settings
-from niceai.web import navigation, sign_in, widgets
+from niceai.web import downloads, exporting, navigation, sign_in, widgets
 from niceai.web.address import Address
 from niceai.web.gate import Gate
 from niceai.web.session import SignedOut, current, served_study
 
 ROUTES: list[Route] = [
     *sign_in.ROUTES,
+    *downloads.ROUTES,
+    *exporting.ROUTES,
 ]
 
 

@@ -75,7 +75,7 @@ def choose_dataset(
         st.info(
             "There is no dataset for this yet. Import cases under Study."
             if user.is_coordinator
-            else "There is nothing here for you yet. A coordinator opens datasets when they are ready."
+            else "There is nothing here for you until a coordinator opens a dataset."
         )
         st.stop()
     by_name = {view.name: view for view in views}

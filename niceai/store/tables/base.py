@@ -39,6 +39,16 @@ class UtcTime(TypeDecorator[datetime]):
         return value and value.replace(tzinfo=UTC)
 
 
+class StorableText(TypeDecorator[str]):
+    """PostgreSQL takes no NUL, and neither database half an emoji; a read must not fail on one."""
+
+    impl = Text
+    cache_ok = True
+
+    def process_bind_param(self, value: str | None, dialect: Dialect) -> str | None:
+        return value and value.replace("\0", "").encode(errors="replace").decode()
+
+
 class Base(DeclarativeBase):
     # Migrations can only alter a constraint that has the same name on both databases.
     metadata = MetaData(
@@ -51,7 +61,7 @@ class Base(DeclarativeBase):
         }
     )
     type_annotation_map: ClassVar[dict[Any, Any]] = {
-        str: Text,
+        str: StorableText,
         float: Double,
         datetime: UtcTime,
         Any: JSON(none_as_null=True),

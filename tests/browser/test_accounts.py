@@ -1,0 +1,74 @@
+import re
+
+from playwright.sync_api import expect
+
+from benchmarks.harness import settle, visit
+from niceai.study import accounts, settings
+from niceai.study.actor import SYSTEM, Role
+from tests.builders import PASSWORD, add_case, add_user
+
+MARKUP = "![a](http://a.invalid/a.png) **b** :red[c] :smile: www.d.invalid $e$ <i>"
+
+
+def test_the_first_account_adds_a_reader(study, server, open_page):
+    page = open_page(server.url)
+    page.goto(server.url)
+    page.get_by_label("One-time token").fill(re.search(r"account: (\w+)", server.output)[1])
+    page.get_by_label("Name").fill("fellow")
+    page.get_by_label("Password").fill(PASSWORD)
+    page.get_by_role("button", name="Make the account").click()
+    page.get_by_role("link", name="Add your readers").click()
+    page.get_by_label("Name", exact=True).fill("reader-1")
+    page.get_by_label("First password").fill(PASSWORD)
+    page.get_by_label("Years of experience").first.fill("12")
+    page.get_by_role("button", name="Add", exact=True).click()
+    expect(page.get_by_text("Added reader-1.")).to_be_visible()
+    assert accounts.get(study, SYSTEM, "reader-1").years_experience == 12
+
+    reader = open_page(server.url, "reader-1")
+    visit(reader, f"{server.url}/people")
+    expect(reader.get_by_role("heading", name="Welcome, reader-1")).to_be_visible()
+
+
+def test_a_click_in_an_open_tab_does_nothing_once_the_session_has_ended(
+    study, coordinator, server, open_page
+):
+    page = open_page(server.url, coordinator.name)
+    visit(page, f"{server.url}/settings")
+    page.get_by_label("The study's name").fill("Changed")
+    accounts.set_disabled(study, SYSTEM, coordinator.name)
+    page.get_by_role("button", name="Save").click()
+    expect(page.get_by_role("heading", name="You are signed out")).to_be_visible()
+    assert settings.get(study).title != "Changed"
+
+
+def test_a_session_survives_a_restart_and_ends_at_sign_out(coordinator, server, open_page):
+    page = open_page(server.url, coordinator.name)
+    server.kill()
+    server.start()
+    visit(page, server.url)
+    page.get_by_role("link", name="Sign out").click()
+    expect(page.get_by_role("button", name="Sign in")).to_be_visible()
+    page.goto(server.url)
+    expect(page).to_have_url(f"{server.url}/login")
+
+
+def test_names_stay_text(study, server, open_page):
+    add_user(study, MARKUP, Role.COORDINATOR)
+    add_case(study, MARKUP)
+    settings.change(study, SYSTEM, title=MARKUP)
+    page = open_page(server.url, MARKUP)
+    settle(page)
+    assert page.inner_text("body").replace("\u2060", "").count(MARKUP) == 4
+    assert (
+        page.locator("img[src*=invalid], a[href^='http://www'], a[href^='http://a.']").count() == 0
+    )
+
+
+def test_a_backup_from_the_button_downloads(coordinator, server, open_page):
+    page = open_page(server.url, coordinator.name)
+    visit(page, f"{server.url}/settings")
+    page.get_by_role("button", name="Back up now").click()
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Download").click()
+    assert download.value.path().read_bytes().startswith(b"PK")

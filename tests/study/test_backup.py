@@ -1,0 +1,128 @@
+import threading
+from zipfile import ZipFile
+
+import pytest
+from sqlalchemy import delete, select, text
+
+from niceai.errors import UserError
+from niceai.store.tables import Base, Case, Read
+from niceai.study import access, backup, sessions
+from niceai.study.actor import SYSTEM
+from niceai.study.workspace import open_study
+from tests.builders import PASSWORD, add_case, add_consensus, add_read, assign
+
+
+def contents(study):
+    with study.read() as session:
+        rows = {
+            table.name: session.execute(select(table).order_by(*table.primary_key)).all()
+            for table in Base.metadata.sorted_tables
+        }
+    stored = [*study.originals.folder.rglob("*"), *study.models.rglob("*")]
+    return rows, {p.relative_to(study.folder): p.read_bytes() for p in stored if p.is_file()}
+
+
+@pytest.fixture
+def filled(study, readers):
+    case = add_case(study, extra={"병동": "=1+1"}, size_mm=0.1 + 0.2)
+    add_read(study, case, readers[0], comment="둥근 'polyp'")
+    add_consensus(study, case, present=[readers[0].id])
+    (study.models / "m").mkdir(parents=True)
+    (study.models / "m" / "card.json").write_text("{}")
+    return study
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def target(request, tmp_path):
+    if request.param == "sqlite":
+        return tmp_path / "restored"
+    return request.getfixturevalue("postgres_folder")
+
+
+def test_a_restored_study_is_the_same_and_goes_on(filled, readers, tmp_path, target):
+    erased = add_case(filled)
+    with filled.write() as session:
+        session.execute(delete(Case).filter_by(id=erased.id))
+    before = contents(filled)
+    backup.save(filled, SYSTEM, tmp_path / "b.zip")
+    backup.restore(tmp_path / "b.zip", target)
+    restored = open_study(target)
+    assert contents(restored) == before
+    case = add_case(restored)
+    assert case.id == erased.id + 1
+    assert add_read(restored, case, readers[0]).id == 2
+
+
+def test_a_restored_study_keeps_passwords_but_no_sessions(filled, tmp_path):
+    token = sessions.sign_in(filled, "reader-1", PASSWORD)
+    backup.save(filled, SYSTEM, tmp_path / "b.zip")
+    backup.restore(tmp_path / "b.zip", tmp_path / "new")
+    restored = open_study(tmp_path / "new")
+    assert sessions.user_of(restored, token) is None
+    assert sessions.sign_in(restored, "reader-1", PASSWORD)
+
+
+def test_a_backup_taken_while_people_grade_holds_one_moment(filled, readers, tmp_path):
+    stop = threading.Event()
+
+    def grade():
+        while not stop.wait(0.002):
+            with filled.write():
+                add_read(filled, add_case(filled), readers[1])
+
+    grader = threading.Thread(target=grade)
+    grader.start()
+    missing = backup.save(filled, SYSTEM, tmp_path / "b.zip")
+    stop.set()
+    grader.join()
+    backup.restore(tmp_path / "b.zip", tmp_path / "new")
+    with open_study(tmp_path / "new").read() as session:
+        cases = session.scalars(select(Case.id).order_by(Case.id)).all()
+        assert session.scalars(select(Read.case_pk).order_by(Read.case_pk)).all() == cases
+    assert missing == 0
+    assert len(cases) < len(contents(filled)[0]["cases"]), "nobody graded during the backup"
+
+
+def test_nothing_is_overwritten(filled, tmp_path):
+    backup.save(filled, SYSTEM, tmp_path / "b.zip")
+    before = contents(filled)
+    with pytest.raises(UserError, match="exists already"):
+        backup.save(filled, SYSTEM, tmp_path / "b.zip")
+    with pytest.raises(UserError, match="holds a study already"):
+        backup.restore(tmp_path / "b.zip", filled.folder)
+    assert contents(filled) == before
+
+
+def test_a_failed_restore_is_no_study_and_can_be_run_again(filled, tmp_path):
+    good, bad = tmp_path / "good.zip", tmp_path / "bad.zip"
+    backup.save(filled, SYSTEM, good)
+    bad.write_bytes(good.read_bytes()[:-500])
+    with pytest.raises(UserError, match="damaged"):
+        backup.restore(bad, tmp_path / "new")
+    bad.write_bytes(good.read_bytes())
+    with ZipFile(bad, "a") as archive:
+        archive.writestr("images/../../outside", "x")
+    with pytest.raises(UserError, match="outside"):
+        backup.restore(bad, tmp_path / "new")
+    assert not (tmp_path / "outside").exists()
+    with pytest.raises(UserError, match="did not finish"):
+        open_study(tmp_path / "new")
+    backup.restore(good, tmp_path / "new")
+    assert len(contents(open_study(tmp_path / "new"))[0]["reads"]) == 1
+
+
+def test_a_blinded_coordinator_can_keep_a_backup_but_not_take_it(filled, coordinator):
+    assign(filled, "C", coordinator)
+    backup.save_in_workspace(filled, SYSTEM)
+    (name,) = backup.kept(filled, coordinator)
+    with pytest.raises(access.HeldBack):
+        backup.take(filled, coordinator, name)
+    with pytest.raises(UserError, match="no backup"):
+        backup.take(filled, SYSTEM, "../study.sqlite")
+
+
+def test_a_newer_format_is_refused(filled):
+    with filled.write() as session:
+        session.execute(text("UPDATE alembic_version SET version_num = '9999'"))
+    with pytest.raises(UserError, match="newer niceAI"):
+        open_study(filled.folder)

@@ -1,0 +1,57 @@
+import os
+import time
+
+import pytest
+
+from niceai.errors import UserError
+from niceai.study import jobs
+from niceai.study.actor import NotAllowed, Role
+from niceai.study.jobs import State
+from tests import slow_work
+from tests.builders import add_user
+from tests.needs import ROOT
+
+
+@pytest.fixture(autouse=True)
+def _worker_finds_the_test_work(monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(ROOT))
+
+
+def wait(study, user, until):
+    while not until(status := jobs.status(study, user, "test")):
+        time.sleep(0.05)
+    return status
+
+
+def test_a_job_runs_in_another_process(study, coordinator):
+    jobs.start(study, coordinator, "test", slow_work.leave_pid, name="pid")
+    assert wait(study, coordinator, lambda s: not s.active).state is State.DONE
+    assert int((study.folder / "pid").read_text()) != os.getpid()
+
+
+def test_a_job_reports_runs_alone_and_can_be_cancelled(study, coordinator):
+    jobs.start(study, coordinator, "test", slow_work.spin)
+    assert wait(study, coordinator, lambda s: s.done > 0).step == "Spinning"
+    with pytest.raises(UserError, match="running already"):
+        jobs.start(study, coordinator, "test", slow_work.spin)
+    jobs.cancel(study, coordinator, "test")
+    assert wait(study, coordinator, lambda s: not s.active).state is State.CANCELLED
+
+
+def test_a_failure_is_told_only_to_whoever_started_it(study, coordinator):
+    jobs.start(study, coordinator, "test", slow_work.fail)
+    assert wait(study, coordinator, lambda s: not s.active).error == "Case 7 has no box."
+    other = jobs.status(study, add_user(study, "other", Role.COORDINATOR), "test")
+    assert (other.state, other.error) == (State.FAILED, None)
+
+
+def test_a_killed_job_shows_as_interrupted(study, coordinator, monkeypatch):
+    jobs.start(study, coordinator, "test", slow_work.die)
+    then = jobs.now() + 10 * jobs.SILENCE
+    monkeypatch.setattr(jobs, "now", lambda: then)
+    assert jobs.status(study, coordinator, "test").state is State.INTERRUPTED
+
+
+def test_readers_start_nothing(study, readers):
+    with pytest.raises(NotAllowed):
+        jobs.start(study, readers[0], "test", slow_work.fail)
