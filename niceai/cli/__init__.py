@@ -9,7 +9,10 @@ import typer
 
 from niceai.cli import agreement as agreement
 from niceai.cli import backup as backup
+from niceai.cli import cases as cases
 from niceai.cli import context
+from niceai.cli import demo as demo
+from niceai.cli import export as export
 from niceai.cli import importing as importing
 from niceai.cli import logistic as logistic
 from niceai.cli import serve as serve
@@ -24,10 +27,13 @@ app = typer.Typer(
 )
 # One line per module, each with an `app` of its own.
 app.add_typer(serve.app)
+app.add_typer(demo.app)
 app.add_typer(users.app, name="user")
 app.add_typer(importing.app, name="import")
+app.add_typer(cases.app, name="case")
 app.add_typer(logistic.app)
 app.add_typer(agreement.app)
+app.add_typer(export.app)
 app.add_typer(backup.app)
 
 

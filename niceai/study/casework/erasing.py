@@ -33,6 +33,20 @@ class Extent:
     cases_of_others: int = 0
     """Of `cases`, those on the patient's images that are filed under another patient's id."""
 
+    def describe(self) -> list[str]:
+        lines = [
+            f"Cases: {self.cases} (in {', '.join(self.datasets)}). Images: {self.images}. "
+            f"Reads: {self.reads}.",
+            f"Models fitted on them, to train again: {', '.join(self.models) or 'none'}.",
+            f"Backups that hold them, to delete: {', '.join(self.backups) or 'none'}.",
+        ]
+        if self.cases_of_others:
+            lines.append(
+                "Cases on the same images that are filed under another patient's id, and go too: "
+                f"{self.cases_of_others}."
+            )
+        return lines
+
 
 @dataclass(frozen=True)
 class Tombstone:

@@ -82,16 +82,17 @@ def move_patient(study: Study, user: Actor, alias: str, dataset: str) -> int:
         everyone = _with_patients(session)
         theirs = everyone["patient"] == everyone.at[case_pk, "patient"]
         moves = dict.fromkeys(everyone.loc[theirs, "alias"], dataset)
-        return _move(study, user, moves, "one patient")
+        return move_cases(study, user, moves, "one patient")
 
 
 def carry_out(study: Study, user: Actor, plan: Plan) -> int:
     """Say how many cases moved."""
+    return move_cases(study, user, plan.moves, plan.method)
+
+
+def move_cases(study: Study, user: Actor, moves: Mapping[str, str], method: str) -> int:
+    """Put each alias in its dataset. `method` tells the audit log how they were chosen."""
     require_coordinator(user, "move cases")
-    return _move(study, user, plan.moves, plan.method)
-
-
-def _move(study: Study, user: Actor, moves: Mapping[str, str], method: str) -> int:
     with study.write() as session:
         targets = {name: datasets.ensure(session, user, name) for name in set(moves.values())}
         moving = [

@@ -1,0 +1,1 @@
+"""A finished study of drawn polyps and simulated readers, to try every page on."""

@@ -1,0 +1,1 @@
+"""The study's records and images as files, with pseudonyms unless asked otherwise."""

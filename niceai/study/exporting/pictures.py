@@ -1,0 +1,116 @@
+"""The exports that are a folder: clean images, with a case table or with boxes."""
+
+from collections.abc import Callable
+from functools import partial
+
+import pandas as pd
+
+from niceai.box import BOX_COLUMNS, Box
+from niceai.errors import UserError, some
+from niceai.formats import coco, voc, yolo
+from niceai.formats.annotations import UNCLASSED, BoxedImage, BoxedPolyp, labels_of
+from niceai.formats.spreadsheet import to_csv
+from niceai.nice import Histology
+from niceai.store import queries
+from niceai.study import images, settings
+from niceai.study.exporting import tables
+from niceai.study.exporting.selection import Selection, image_stems, patients_and_lesions
+
+Files = dict[str, Callable[[], bytes]]
+"""Each file's path, and how to make it when its turn comes."""
+
+COCO_FILE = "annotations.json"
+
+
+def image_files(chosen: Selection) -> Files:
+    """The included cases' images, and a cases.csv that imports them."""
+    if waiting := _unapproved(chosen):
+        raise UserError(f"Images go out only once approved. {waiting}")
+    stems = image_stems(chosen)
+    kept = chosen.cases["included"]
+    # A case is often excluded for what its image shows, or for want of consent.
+    _note_excluded(chosen)
+    table = tables.case_table(chosen, "images/" + stems + ".png")[kept]
+    return {"cases.csv": partial(to_csv, table)} | _pngs(chosen, stems[kept])
+
+
+def coco_files(chosen: Selection) -> Files:
+    boxed, pngs = _boxed(chosen)
+    study = settings.get(chosen.study)
+    description = "Synthetic polyps, drawn by niceAI" if study.synthetic else study.title
+    return {COCO_FILE: partial(coco.write, list(boxed.values()), description)} | pngs
+
+
+def voc_files(chosen: Selection) -> Files:
+    boxed, pngs = _boxed(chosen, "JPEGImages")
+    return {f"Annotations/{s}.xml": partial(voc.write, each) for s, each in boxed.items()} | pngs
+
+
+def yolo_files(chosen: Selection) -> Files:
+    boxed, pngs = _boxed(chosen)
+    classes = labels_of(list(boxed.values()))
+    files: Files = {
+        "data.yaml": partial(yolo.write_settings, classes),
+        "classes.txt": "".join(f"{name}\n" for name in classes).encode,
+    }
+    for stem, each in boxed.items():
+        files[f"labels/{stem}.txt"] = partial(yolo.write, each, classes)
+    return files | pngs
+
+
+def _boxed(chosen: Selection, folder: str = "images") -> tuple[dict[str, BoxedImage], Files]:
+    """The boxed images by stem, and their files where every dataset is approved."""
+    included = chosen.cases[chosen.cases["included"]]
+    boxes = included[list(BOX_COLUMNS)].dropna()
+    if not chosen.request.imported_boxes:
+        with chosen.study.read() as session:
+            boxes = queries.model_boxes(session, chosen.dataset_ids)[list(BOX_COLUMNS)]
+    rows = included.drop(columns=list(BOX_COLUMNS)).join(boxes.astype(int), how="inner")
+    if rows.empty:
+        raise UserError("None of these cases has a box yet.")
+    _note_excluded(chosen)
+    if len(boxless := included["case_id"].drop(rows.index)):
+        chosen.notes.append(f"Left out, as they have no box: {some(boxless)}.")
+
+    stems = image_stems(chosen).loc[rows.index]
+    details = rows[["case_id", "dataset", "histology", "histology_class"]].join(
+        patients_and_lesions(chosen)
+    )
+    polyps: dict[str, list[BoxedPolyp]] = {}
+    boxed = {}
+    sizes = rows[["image_width", "image_height", *BOX_COLUMNS]].to_numpy().tolist()
+    for stem, (width, height, *box), known in zip(
+        stems, sizes, details.to_dict("records"), strict=True
+    ):
+        label = known["histology_class"].replace(Histology.UNKNOWN, UNCLASSED)
+        stated = {name: value for name, value in known.items() if isinstance(value, str)}
+        polyps.setdefault(stem, []).append(BoxedPolyp(Box(*box), label, stated))
+        boxed[stem] = BoxedImage(f"{stem}.png", width, height, polyps[stem])
+    if waiting := _unapproved(chosen):
+        chosen.notes.append(f"This has the boxes without the images. {waiting}")
+        return boxed, {}
+    return boxed, _pngs(chosen, stems, folder)
+
+
+def _pngs(chosen: Selection, stems: pd.Series, folder: str = "images") -> Files:
+    image_ids = chosen.cases.loc[stems.index, "image_id"]
+    copies = images.copies(chosen.study, image_ids)
+    # In the order of their names: the order of import can follow the diagnosis.
+    return {
+        f"{folder}/{stem}.png": copies[image_id].png
+        for stem, image_id in sorted(zip(stems, image_ids, strict=True))
+    }
+
+
+def _unapproved(chosen: Selection) -> str | None:
+    if waiting := [view.name for view in chosen.views if not view.approved]:
+        return (
+            f"A coordinator has yet to approve the images of {some(waiting)}, on the Review images "
+            "page or with `niceai dataset approve`."
+        )
+    return None
+
+
+def _note_excluded(chosen: Selection) -> None:
+    if excluded := int((~chosen.cases["included"]).sum()):
+        chosen.notes.append(f"Excluded cases, which are left out: {excluded}.")

@@ -1,0 +1,129 @@
+"""Which cases an export covers, and the names that they go out under."""
+
+import hmac
+import re
+import secrets
+from collections import Counter
+from dataclasses import dataclass, field
+from pathlib import PureWindowsPath
+
+import pandas as pd
+from sqlalchemy import select
+
+from niceai.errors import UserError
+from niceai.store import queries
+from niceai.store.tables import Case, Image, Setting
+from niceai.study import access
+from niceai.study.actor import Actor
+from niceai.study.blinding import Material, View
+from niceai.study.workspace import Study
+
+_KEY = "pseudonym key"
+_TELLING_LENGTH = 4
+"""A shorter patient id turns up inside a case's id by chance."""
+
+
+@dataclass(frozen=True)
+class Request:
+    datasets: tuple[str, ...] = ()
+    """None named means all that have cases."""
+    identifiers: bool = False
+    """Real patient ids, lesion ids and file names, with dates and the table's other columns."""
+    aliases: bool = False
+    """Name cases by their random alias, since a case's id can hold anything."""
+    history: bool = False
+    """Every revision of each read or consensus."""
+    imported_boxes: bool = False
+    """In box formats: the imported box, and not the one that the model uses."""
+
+
+@dataclass(frozen=True)
+class Selection:
+    """The cases of a request that has passed the access check."""
+
+    study: Study
+    user: Actor
+    request: Request
+    views: list[View]
+    cases: pd.DataFrame
+    """As `queries.cases` gives them, excluded ones too, with `case_id` as it goes out."""
+    notes: list[str] = field(default_factory=list)
+    """What the user should know of this export."""
+
+    @property
+    def dataset_ids(self) -> list[int]:
+        return [view.dataset_id for view in self.views]
+
+
+def choose(study: Study, user: Actor, request: Request, *materials: Material) -> Selection:
+    """The request's cases, in the order of their names, if the user may see these materials."""
+    with study.read() as session:
+        filled = set(session.scalars(select(Case.dataset_id).distinct()))
+    known = access.views(study, user).values()
+    datasets = request.datasets or [view.name for view in known if view.dataset_id in filled]
+    needed = [*materials] if request.aliases else [*materials, Material.CASE_IDS]
+    needed += [Material.IDENTIFIERS] if request.identifiers else []
+    views = access.require(study, user, datasets, *needed)
+    with study.read() as session:
+        cases = queries.cases(session, [view.dataset_id for view in views], with_excluded=True)
+    notes = []
+    if request.aliases:
+        cases["case_id"] = cases["alias"]
+    elif not request.identifiers and (telling := _names_its_patient(cases)).any():
+        cases["case_id"] = cases["case_id"].mask(telling, cases["alias"])
+        notes.append(f"Cases named by alias, as their id holds the patient's: {telling.sum()}.")
+    return Selection(study, user, request, views, cases.sort_values("case_id"), notes)
+
+
+def patients_and_lesions(chosen: Selection) -> pd.DataFrame:
+    """`patient_id` and `lesion_id` as they go out. A pseudonym is the same in every export."""
+    real = chosen.cases[["patient_id", "lesion_id"]]
+    if chosen.request.identifiers:
+        return real
+    key = _pseudonym_key(chosen.study)
+
+    def pseudonyms(column: pd.Series) -> pd.Series:
+        kind = str(column.name).removesuffix("_id")
+        made = {
+            name: f"{kind}-{hmac.digest(key, f'{kind} {name}'.encode(), 'sha256').hex()[:12]}"
+            for name in column.dropna().unique()
+        }
+        return column.map(made)
+
+    return real.apply(pseudonyms)
+
+
+def image_stems(chosen: Selection) -> pd.Series:
+    """For each case, a file name for its image, without a folder or an extension."""
+    query = select(Image.id, Image.alias).join(Case).where(Case.dataset_id.in_(chosen.dataset_ids))
+    with chosen.study.read() as session:
+        stems = {row.id: row.alias for row in session.execute(query)}
+    if chosen.request.identifiers:
+        named = dict(zip(chosen.cases["image_id"], chosen.cases["file_name"], strict=True))
+        own = {
+            image: re.sub(r'[\x00-\x1f<>:"|?*]', "_", PureWindowsPath(name).stem).strip(" .")[:60]
+            for image, name in named.items()
+        }
+        uses = Counter(stem.casefold() for stem in own.values())
+        stems = {
+            image: stem if stem and uses[stem.casefold()] == 1 else f"{stem}-{stems[image]}"
+            for image, stem in own.items()
+        }
+    return chosen.cases["image_id"].map(stems)
+
+
+def _names_its_patient(cases: pd.DataFrame) -> pd.Series:
+    pairs = zip(cases["case_id"].tolist(), cases["patient_id"].fillna("").tolist(), strict=True)
+    return pd.Series(
+        [len(who) >= _TELLING_LENGTH and who.casefold() in case.casefold() for case, who in pairs],
+        cases.index,
+        bool,
+    )
+
+
+def _pseudonym_key(study: Study) -> bytes:
+    # Without a secret, anybody could hash every hospital number and undo the pseudonyms.
+    with study.write() as session:
+        if (row := session.get(Setting, _KEY)) is None:
+            session.add(row := Setting(name=_KEY, value=secrets.token_hex(32)))
+        return bytes.fromhex(row.value)

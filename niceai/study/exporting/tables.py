@@ -1,0 +1,139 @@
+"""The exports that are one table. Cases and grades have the columns that import reads."""
+
+import json
+from collections.abc import Callable
+from typing import Any
+
+import pandas as pd
+from sqlalchemy import select
+
+from niceai.box import BOX_COLUMNS
+from niceai.errors import UserError
+from niceai.nice import CATEGORIES
+from niceai.store import queries
+from niceai.store.tables import Case, Consensus
+from niceai.study import accounts, audit_log
+from niceai.study.actor import SYSTEM
+from niceai.study.blinding import Material
+from niceai.study.cases import COLUMNS
+from niceai.study.exporting.selection import Selection, image_stems, patients_and_lesions
+
+_DETAILS = ("histology", "histology_class", "size_mm", "location", "morphology", "light")
+_READ = (
+    *("kind", "source", "blind", "revision", "cannot_assess", "suspect_type3", "suspect_serrated"),
+    *("diagnosis", "high_confidence", "comment", "seconds"),
+)
+_WITHHELD = frozenset({*COLUMNS[Material.IDENTIFIERS], "case_id", "extra", "image", "file"})
+
+
+def cases(chosen: Selection) -> pd.DataFrame:
+    """With real identifiers, `image` is the name that was imported."""
+    if chosen.request.identifiers:
+        return case_table(chosen, chosen.cases["file_name"])
+    return case_table(chosen, "images/" + image_stems(chosen) + ".png")
+
+
+def case_table(chosen: Selection, images: pd.Series) -> pd.DataFrame:
+    rows = chosen.cases
+    table = pd.concat(
+        [
+            rows["case_id"],
+            images.rename("image"),
+            rows["dataset"],
+            patients_and_lesions(chosen),
+            rows[[*_DETAILS, "excluded"]],
+            rows[list(BOX_COLUMNS)].astype("Int64"),
+        ],
+        axis=1,
+    )
+    if not chosen.request.identifiers:
+        return table
+    query = select(Case.id, Case.extra).where(Case.dataset_id.in_(chosen.dataset_ids))
+    with chosen.study.read() as session:
+        extra = {row.id: row.extra for row in session.execute(query)}
+    others = pd.DataFrame([extra.get(case_pk, {}) for case_pk in rows.index], rows.index)
+    return table.join(rows["exam_date"]).join(others, rsuffix=" (other)")
+
+
+def grades(chosen: Selection) -> pd.DataFrame:
+    """Each read's last revision, after its last blind one where those differ."""
+    with chosen.study.read() as session:
+        reads = queries.reads(session, chosen.dataset_ids)
+    reads["counted"] = reads.index.isin(queries.last_blind(reads).index)
+    table = _revisions(chosen, reads, ["reader", "kind"])
+    return table[
+        ["case_id", "reader", *CATEGORIES, *BOX_COLUMNS, *_READ, "dataset", "counted", "saved_at"]
+    ]
+
+
+def consensus(chosen: Selection) -> pd.DataFrame:
+    """Each case's last decision, after its last blind one where those differ."""
+    query = select(*Consensus.__table__.columns).join(Case)
+    with chosen.study.read() as session:
+        decisions = queries.frame(session, query.where(Case.dataset_id.in_(chosen.dataset_ids)))
+        people = accounts.reader_labels(session, hide_names=False)
+    table = _revisions(chosen, decisions, [])
+    table["present"] = [", ".join(people[each].name for each in ids) for ids in table["present"]]
+    table["recorded_by"] = [
+        SYSTEM.name if pd.isna(who) else people[who].name for who in table["user_id"]
+    ]
+    how = ["reason", "blind", "revision", "present", "recorded_by", "dataset", "saved_at"]
+    return table[["case_id", "outcome", *CATEGORIES, *BOX_COLUMNS, *how]]
+
+
+def predictions(chosen: Selection) -> pd.DataFrame:
+    from niceai.study.modelling import predictions as stored
+
+    return _of_model(chosen, stored.prediction_table)
+
+
+def features(chosen: Selection) -> pd.DataFrame:
+    from niceai.study.modelling import predictions as stored
+
+    return _of_model(chosen, stored.feature_table)
+
+
+def audit(chosen: Selection) -> pd.DataFrame:
+    """Oldest first. With no dataset named, it has the events that concern no dataset too."""
+    events = audit_log.search(chosen.study, chosen.user)[::-1]
+    if chosen.request.datasets:
+        events = events[events["dataset"].isin(chosen.request.datasets)]
+    if chosen.request.identifiers:
+        return events
+    return events.assign(**{name: events[name].map(_redacted) for name in ("before", "after")})
+
+
+def _revisions(chosen: Selection, rows: pd.DataFrame, by: list[str]) -> pd.DataFrame:
+    table = rows.join(chosen.cases[["case_id", "dataset"]], on="case_pk", how="inner")
+    table = table.sort_values(["case_id", *by, "revision"])
+    if not chosen.request.history:
+        same = ["case_id", *by]
+        last_blind = table["blind"] & ~table.duplicated([*same, "blind"], keep="last")
+        table = table[last_blind | ~table.duplicated(same, keep="last")]
+    saved_at = pd.to_datetime(table["created_at"], utc=True).dt.strftime("%Y-%m-%dT%H:%M:%SZ")
+    whole = dict.fromkeys([*CATEGORIES, *BOX_COLUMNS], "Int64")
+    return table.assign(saved_at=saved_at).astype(whole)
+
+
+def _of_model(chosen: Selection, fetch: Callable[..., pd.DataFrame]) -> pd.DataFrame:
+    from niceai.study.modelling import models
+
+    model = models.active_model(chosen.study, chosen.user)
+    values = pd.concat([fetch(chosen.study, chosen.user, v.name, model) for v in chosen.views])
+    included = chosen.cases[chosen.cases["included"]]
+    table = included[["case_id"]].join(values, how="inner")
+    if table.empty:
+        raise UserError("The model has scored none of these cases. Run predict first.")
+    if unscored := len(included) - len(table):
+        chosen.notes.append(f"Cases that the model has not scored, so are left out: {unscored}.")
+    return table.assign(dataset=included["dataset"], model=model.name)
+
+
+def _redacted(text: str) -> str:
+    def hide(found: dict[str, Any]) -> dict[str, Any]:
+        return found | {name: "withheld" for name in _WITHHELD if found.get(name)}
+
+    try:
+        return json.dumps(json.loads(text, object_hook=hide), ensure_ascii=False)
+    except ValueError:
+        return text

@@ -1,0 +1,83 @@
+"""Tables, images and boxes to take away."""
+
+from itertools import islice
+
+import streamlit as st
+
+from niceai.study import datasets
+from niceai.study.blinding import Material
+from niceai.study.exporting import exports
+from niceai.study.exporting.selection import Request
+from niceai.web import exporting
+from niceai.web.session import current
+from niceai.web.text import plain
+
+PREVIEW = 100
+CHOICES = {
+    "cases": ("Cases", "One row a case, with its histology and imported box."),
+    "grades": ("Grades", "One row a read. The column “counted” marks those in the statistics."),
+    "consensus": ("Consensus", "What the meetings decided, and who was present."),
+    "predictions": ("AI predictions", "The active model's NICE scores and diagnosis of each case."),
+    "features": ("Radiomics features", "The interpretable features of each case."),
+    "audit": ("Audit log", "Who did what, and when. Cases appear under their alias."),
+    "images": ("Clean images", "PNG files, with a table of their cases."),
+    "coco": ("Boxes: COCO", "One JSON file, with the images in the zip."),
+    "voc": ("Boxes: Pascal VOC", "One XML file an image, with the images."),
+    "yolo": ("Boxes: YOLO", "One label file an image, with the images and a data.yaml."),
+}
+
+study, user = current()
+st.title("Export")
+views = datasets.listed(study, user)
+if not views:
+    st.info("There is nothing to export yet. Import cases first.")
+    st.stop()
+
+left, right = st.columns([1, 4], gap="large")
+kind = left.radio("What", CHOICES, format_func=lambda name: CHOICES[name][0])
+needs = exports.KINDS[kind].needs
+
+with right:
+    st.write(CHOICES[kind][1])
+    ready = [view for view in views if view.allows(*needs, Material.CASE_IDS)]
+    ready = ready or [view for view in views if view.allows(*needs)] or views
+    names = st.multiselect(
+        "Datasets",
+        [view.name for view in views],
+        [] if kind == "audit" else [view.name for view in ready],
+        placeholder="All",
+    )
+    chosen = [view for view in views if view.name in names] or views
+    with st.container(horizontal=True, gap="medium"):
+        identifiers = st.checkbox(
+            "Real patient ids and file names",
+            help="With examination dates and the imported table's other columns. Without this, "
+            "patients, lesions and files get pseudonyms, which are the same in every export.",
+        )
+        aliases = kind != "audit" and st.checkbox(
+            "Aliases for case ids",
+            not all(view.allows(Material.CASE_IDS) for view in chosen),
+            help="Use this where a case's id was made from a name, a file name or the diagnosis.",
+        )
+        history = kind in ("grades", "consensus") and st.checkbox("Every revision")
+        imported_boxes = kind in ("coco", "voc", "yolo") and st.checkbox(
+            "Imported boxes",
+            help="Otherwise the consensus box, else the readers' median, else the imported one.",
+        )
+
+    request = Request(tuple(names), identifiers, aliases, history, imported_boxes)
+    export = exports.prepare(study, user, kind, request)
+    if identifiers:
+        st.warning("This export identifies patients. Keep it inside the hospital.")
+    for note in export.notes:
+        st.info(plain(note))
+    exporting.show_links(export, exports.KINDS[kind].suffixes)
+
+    size = len(export.content)
+    if isinstance(export.content, dict):
+        st.caption(f"Files: {size:,}")
+        shown = {"file": list(islice(export.content, PREVIEW))}
+    else:
+        st.caption(f"Rows: {size:,}" + (f". The first {PREVIEW}:" if size > PREVIEW else ""))
+        shown = export.content.head(PREVIEW)
+    st.dataframe(shown, hide_index=True, height=320, placeholder="")
