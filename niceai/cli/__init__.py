@@ -11,10 +11,12 @@ from niceai.cli import agreement as agreement
 from niceai.cli import backup as backup
 from niceai.cli import cases as cases
 from niceai.cli import context
+from niceai.cli import datasets as datasets
 from niceai.cli import demo as demo
 from niceai.cli import export as export
 from niceai.cli import importing as importing
 from niceai.cli import logistic as logistic
+from niceai.cli import rounds as rounds
 from niceai.cli import serve as serve
 from niceai.cli import users as users
 from niceai.errors import UserError
@@ -29,8 +31,10 @@ app = typer.Typer(
 app.add_typer(serve.app)
 app.add_typer(demo.app)
 app.add_typer(users.app, name="user")
+app.add_typer(datasets.app, name="dataset")
 app.add_typer(importing.app, name="import")
 app.add_typer(cases.app, name="case")
+app.add_typer(rounds.app, name="round")
 app.add_typer(logistic.app)
 app.add_typer(agreement.app)
 app.add_typer(export.app)

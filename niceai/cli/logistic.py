@@ -64,7 +64,6 @@ def logistic(
     from niceai.model.logistic import findings
     from niceai.model.logistic.search import Search
     from niceai.model.logistic.settings import BEST, RUNNER_UP
-    from niceai.study.logistic import runs, workspace_cases
 
     compare = compare or bool(first or second)
     if compare and grid:
@@ -75,6 +74,8 @@ def logistic(
         if table:
             inputs, kept = _from_table(table, readers), user_cache_path("niceai") / "logistic"
         else:
+            from niceai.study.logistic import runs, workspace_cases
+
             study, user = context.current()
             inputs = workspace_cases.inputs(study, user, dataset or (), family or (), progress)
             kept = runs.scores_folder(study)

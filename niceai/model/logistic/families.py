@@ -144,7 +144,7 @@ def _hue(pixels: NDArray[np.uint8]) -> _Values:
 
 
 def _opponent(pixels: _Values, interior: _Mask) -> _Values:
-    """Where colour changes: the direction of the change from red-green (0°) to yellow-blue (90°)."""
+    """Which way the colour changes at edges: red-green is 0°, and yellow-blue 90°."""
     red, green, blue = np.moveaxis(pixels, -1, 0)
     first, second = (
         np.stack(np.gradient(plane))[:, interior]

@@ -19,6 +19,9 @@ from sklearn.preprocessing import Normalizer, QuantileTransformer, StandardScale
 from niceai.model.logistic.samples import SEED, Indices, Matrix
 from niceai.model.logistic.settings import L1_RATIOS, Settings
 
+_SMALL = 1e-3
+"""Columns are small if all of them together are at most this share of the largest, in length."""
+
 
 def scaler(scaling: str, rows: int) -> Pipeline:
     """Unfitted preparation for this many training rows. Missing values become the median."""
@@ -116,14 +119,27 @@ class Training:
         if settings.solver in ("sag", "saga"):
             if share := L1_RATIOS[settings.penalty]:
                 return _screened(self.scaled, threshold=share / (settings.c * rows))
-            if rows < features:
-                return self.scaled @ self._span, self._span
+            if rows < features and self.scaled.any():
+                return self.scaled @ self._rotation, self._rotation
         return self.scaled, sparse.eye_array(features, format="csr")
 
     @cached_property
-    def _span(self) -> Matrix:
-        """Every step is a sum of rows, so without an L1 term the weights stay in their span."""
-        return np.linalg.svd(self.scaled, full_matrices=False).Vh.T
+    def _rotation(self) -> Matrix:
+        """Turn the small columns onto the rows' span, which takes at most one column a row.
+
+        Every step is a sum of rows, so without an L1 term the weights never leave that span and the
+        steps are the same. But SAG stops by the largest single weight and the largest single change,
+        so the large columns stay as they are: turning them too moves the stop by hundreds of passes.
+        """
+        squares = np.square(self.scaled).sum(axis=0)
+        order = np.argsort(squares, kind="stable")
+        is_small = np.cumsum(squares[order]) <= _SMALL**2 * squares.max()
+        small, large = order[is_small & (squares[order] > 0)], np.sort(order[~is_small])
+        span = np.linalg.svd(self.scaled[:, small], full_matrices=False).Vh.T
+        rotation = np.zeros((len(squares), len(large) + span.shape[1]))
+        rotation[large, np.arange(len(large))] = 1
+        rotation[small, len(large) :] = span
+        return rotation
 
 
 def _screened(scaled: Matrix, threshold: float) -> tuple[Matrix, Any]:

@@ -19,7 +19,7 @@ from niceai.model.logistic.settings import Settings
 
 _METHOD = 1
 """Raise this when a change here would give other scores, so that kept ones are not reused."""
-_WORTH_WORKERS = 200_000_000
+_WORTH_WORKERS = 5_000_000
 """Table cells times fits. Below this, starting processes takes longer than it saves."""
 
 
@@ -78,12 +78,12 @@ def best(scores: Sequence[Score], models: Sequence[Settings]) -> Score:
 def _tasks(models: Sequence[Settings]) -> list[list[Settings]]:
     """Models that share work go together, and the slowest go first so that no core waits.
 
-    liblinear is quicker than scaling a table, so its models share a scaling. The others share only
-    with the same model under another iteration limit.
+    On a scaled table liblinear is quicker than the scaling, so those models share one. The others
+    share only with the same model under another iteration limit.
     """
     tasks = defaultdict(list)
     for settings in models:
-        quick = settings.solver == "liblinear"
+        quick = settings.solver == "liblinear" and settings.scaling != "raw"
         shared = Settings(scaling=settings.scaling) if quick else replace(settings, limit=0)
         tasks[shared].append(settings)
     return sorted(tasks.values(), key=lambda task: task[0].scaling != "raw")

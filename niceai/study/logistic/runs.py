@@ -72,7 +72,7 @@ def upload(
 
 
 def start(study: Study, user: Actor, source: Source, protocol: str, grid: str | None) -> int:
-    """Start a run and give its number. The same choices again resume that run, or bring it up to date."""
+    """Start a run and give its number. The same choices again resume or refresh that run."""
     _require(study, user, source)
     with study.write() as session:
         same = select(LogisticRun).filter_by(protocol=protocol, grid=grid)

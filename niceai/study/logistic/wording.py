@@ -61,6 +61,10 @@ def why_they_differ(found: Findings) -> str:
 
 
 def cautions(found: Findings) -> Iterator[str]:
+    """What an accuracy alone would hide."""
+    for name, recall in found.grouped.performance.recall.items() if found.grouped else ():
+        if recall.value == 0 and name in found.classes:
+            yield f"The grouped model gets no {name} lesion right."
     if found.published and not found.published.best.converged:
         yield "The published protocol's best model did not converge in every fold."
     if found.grouped and (stalled := found.grouped.not_converged):

@@ -1,0 +1,80 @@
+"""`niceai round`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from niceai.cli import context
+
+app = typer.Typer(help="Run assisted-reading rounds: does the AI help?", no_args_is_help=True)
+
+Number = Annotated[int | None, typer.Argument(help="Default: the latest round.")]
+
+
+@app.command()
+def start(
+    dataset: str,
+    readers: list[str],
+    cases: Annotated[int | None, typer.Option(help="Take this many at random.")] = None,
+) -> None:
+    """Start a round with the active model, and blind its readers to the dataset."""
+    from niceai.study.assisted import rounds
+
+    study, user = context.current()
+    number = rounds.start(study, user, dataset, readers, cases=cases)
+    context.show_table(rounds.progress(study, user, number), f"Round {number} has started.")
+    context.note("Until it ends they cannot grade the dataset, and later grades are not blind.")
+
+
+@app.command("list")
+def list_rounds(as_json: context.AsJson = False) -> None:
+    """List the rounds, and how far each reader has got."""
+    from niceai.study.assisted import rounds
+
+    study, user = context.current()
+    found = [(r, rounds.progress(study, user, r.number)) for r in rounds.listed(study, user)]
+    if as_json:
+        context.show_json([vars(summary) | {"readers": done} for summary, done in found])
+        return
+    if not found:
+        context.say("There is no round yet.")
+    for summary, done in found:
+        state = "ended" if summary.ended_at else "running"
+        title = f"Round {summary.number}: dataset {summary.dataset}, model {summary.model}, {state}"
+        context.show_table(done, title)
+
+
+@app.command()
+def end(number: int) -> None:
+    """End a round, for good."""
+    from niceai.study.assisted import rounds
+
+    rounds.end(*context.current(), number)
+    context.say(f"Round {number} has ended.")
+
+
+@app.command()
+def result(number: Number = None, as_json: context.AsJson = False) -> None:
+    """Give accuracy before and after the AI, by arm and by reader."""
+    from niceai.study.assisted import outcome, wording
+
+    found = outcome.outcome(*context.current(), number)
+    if as_json:
+        context.show_json(found)
+        return
+    context.say("\n".join([*wording.headline(found), "", *wording.remarks(found)]))
+    if found.readers:
+        context.show_table(wording.arm_table(found), "By arm")
+        context.show_table(wording.reader_table(found), "By reader")
+
+
+@app.command()
+def export(out: Annotated[Path, typer.Option(help="A CSV file.")], number: Number = None) -> None:
+    """Write both answers of every reader on every case."""
+    from niceai.formats.spreadsheet import to_csv
+    from niceai.study.assisted import outcome
+
+    answers = outcome.answers(*context.current(), number)
+    out.write_bytes(to_csv(answers))
+    context.say(f"Wrote {len(answers)} rows to {out}.")

@@ -1,0 +1,195 @@
+"""Starting, following and ending a round."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Final
+
+import numpy as np
+import pandas as pd
+from sqlalchemy import delete, func, insert, select
+from sqlalchemy.orm import Session
+
+from niceai.errors import UserError, some
+from niceai.nice import Histology
+from niceai.store import queries
+from niceai.store.tables import Blindfold, Case, Dataset, Round, RoundCase, Trial, User, now
+from niceai.study import access, accounts, audit, datasets, settings
+from niceai.study.actor import SYSTEM, Actor, Role, require_coordinator
+from niceai.study.assisted.allocation import allocate
+from niceai.study.blinding import TELLING, Material, View
+from niceai.study.modelling import models, predictions
+from niceai.study.workspace import Study
+
+FEWEST: Final = 2
+"""Readers, and cases: with fewer, one of the arms would be empty."""
+
+
+@dataclass(frozen=True)
+class Summary:
+    number: int
+    dataset: str
+    model: str
+    started_at: datetime
+    ended_at: datetime | None
+
+
+def possible_datasets(study: Study, user: Actor) -> list[View]:
+    require_coordinator(user, "run a round")
+    return [view for view in datasets.listed(study, user) if _only_tested(view)]
+
+
+def candidates(study: Study, user: Actor, dataset: str) -> dict[str, str | None]:
+    """Everybody who reads, by name, with the reason that they cannot take part if there is one."""
+    require_coordinator(user, "run a round")
+    view = access.require_one(study, user, dataset, Material.PROGRESS)
+    query = select(User).where(User.role != Role.GUEST.value, ~User.disabled).order_by(User.key)
+    with study.read() as session:
+        return {row.name: _obstacle(session, row, view) for row in session.scalars(query)}
+
+
+def start(
+    study: Study,
+    user: Actor,
+    dataset: str,
+    readers: Sequence[str],
+    *,
+    cases: int | None = None,
+    seed: int | None = None,
+) -> int:
+    """Start a round with the active model, and give its number. It shows the caller nothing.
+
+    `cases` takes that many at random. Without a `seed`, nobody can work out the allocation.
+    """
+    require_coordinator(user, "start a round")
+    view = access.require_one(study, user, dataset, Material.PROGRESS)
+    if not _only_tested(view):
+        raise UserError(f"A round needs a test dataset, and {view.name} is not one.")
+    if cases is not None and cases < FEWEST:
+        raise UserError(f"A round needs at least {FEWEST} cases.")
+    rng = np.random.default_rng(seed)
+    model = models.active_model(study, SYSTEM)
+    chosen = _usable(study, view, model, rng).iloc[:cases]
+    with study.write() as session:
+        unended = select(Round.id).filter_by(dataset_id=view.dataset_id, ended_at=None)
+        if running := session.scalar(unended):
+            raise UserError(f"Round {running} is running on dataset {view.name}. End it first.")
+        people = _participants(session, readers, view)
+        session.add(row := Round(dataset_id=view.dataset_id, model=model.name))
+        session.flush()
+        frozen = [
+            RoundCase(
+                round_id=row.id,
+                case_pk=case.Index,
+                diagnosis=case.diagnosis,
+                probability=case.probability,
+                high_confidence=bool(case.high_confidence),
+            )
+            for case in chosen.itertuples()
+        ]
+        session.add_all(frozen)
+        session.add_all(Blindfold(dataset_id=view.dataset_id, user_id=p.id) for p in people)
+        session.flush()
+        # Balanced within true and false calls of each class, so no arm gets the AI's mistakes.
+        strata = 2 * chosen["truth"] + (chosen["diagnosis"] == Histology.ADENOMA)
+        trials = [
+            {"round_case_id": case.id, "user_id": person.id, "position": at, "explained": arm}
+            for person, arms in zip(people, allocate(len(people), strata, rng), strict=True)
+            for case, arm, at in zip(
+                frozen, arms.tolist(), rng.permutation(len(frozen)).tolist(), strict=True
+            )
+        ]
+        session.execute(insert(Trial), trials)
+        after = {"round": row.id, "model": model.name, "readers": [p.id for p in people]}
+        audit.record(session, user, "round started", dataset_id=view.dataset_id, after=after)
+        return row.id
+
+
+def end(study: Study, user: Actor, number: int) -> None:
+    """No more answers are taken, and the readers see the dataset as its phase allows."""
+    require_coordinator(user, "end a round")
+    with study.write() as session:
+        get(study, user, number)
+        row = session.get_one(Round, number)
+        if row.ended_at is None:
+            row.ended_at = now()
+            session.execute(delete(Blindfold).filter_by(dataset_id=row.dataset_id))
+            audit.record(session, user, "round ended", dataset_id=row.dataset_id, after=number)
+
+
+def listed(study: Study, user: Actor) -> list[Summary]:
+    """The latest first."""
+    require_coordinator(user, "follow the rounds")
+    query = select(Round.id, Dataset.name, Round.model, Round.started_at, Round.ended_at)
+    with study.read() as session:
+        return [Summary(*r) for r in session.execute(query.join(Dataset).order_by(Round.id.desc()))]
+
+
+def get(study: Study, user: Actor, number: int | None = None) -> Summary:
+    """By default, the latest."""
+    for summary in listed(study, user):
+        if number in (None, summary.number):
+            return summary
+    raise UserError("There is no round yet." if number is None else f"There is no round {number}.")
+
+
+def progress(study: Study, user: Actor, number: int) -> pd.DataFrame:
+    """`reader`, `done` and `cases`. It tells nothing of the answers."""
+    get(study, user, number)
+    query = (
+        select(User.name.label("reader"), func.count(Trial.after).label("done"))
+        .add_columns(func.count().label("cases"))
+        .select_from(Trial)
+        .join(User)
+        .join(RoundCase)
+        .join(Case)
+        .where(RoundCase.round_id == number, queries.is_included())
+        .where(~RoundCase.withdrawn | Trial.after.is_not(None))
+        .group_by(User.name)
+        .order_by(User.name)
+    )
+    with study.read() as session:
+        return queries.frame(session, query)
+
+
+def _only_tested(view: View) -> bool:
+    return view.name not in datasets.TRAINING and not view.practice
+
+
+def _obstacle(session: Session, person: User, view: View) -> str | None:
+    if person.role == Role.GUEST or person.disabled:
+        return "is disabled" if person.disabled else "is a guest"
+    if seen := access.exposures(session, person.id, view.dataset_id) & TELLING:
+        return f"has had sight of its {', '.join(sorted(seen))}"
+    return None
+
+
+def _participants(session: Session, readers: Sequence[str], view: View) -> list[User]:
+    people = list(dict.fromkeys(accounts.named(session, name) for name in readers))
+    if len(people) < FEWEST:
+        raise UserError(f"A round needs at least {FEWEST} readers, to show each case in both arms.")
+    if barred := [f"{p.name} {why}" for p in people if (why := _obstacle(session, p, view))]:
+        raise UserError(f"Not everybody can take part on dataset {view.name}: {some(barred)}.")
+    return people
+
+
+def _usable(
+    study: Study, view: View, model: models.StoredModel, rng: np.random.Generator
+) -> pd.DataFrame:
+    """In random order, the cases on which the AI and a reader can be judged; one for a lesion."""
+    with study.read() as session:
+        cases = queries.cases(session, [view.dataset_id])
+    cases["truth"] = cases["histology_class"].map(settings.get(study).two_class)
+    cases = cases.join(predictions.prediction_table(study, SYSTEM, view.name, model))
+    if cases["stale"].eq(True).any() or cases["score"].isna().all():
+        raise UserError(f"Dataset {view.name} needs scoring first: use the Model page.")
+    usable = cases[cases["truth"].notna() & cases["score"].notna() & ~cases["fitted_on"].eq(True)]
+    usable = usable.sample(frac=1, random_state=rng)
+    # The AI's call on one image would sway the first answer on another of the same lesion.
+    usable = usable[usable["lesion_id"].isna() | ~usable.duplicated(["group", "lesion_id"])]
+    if len(usable) < FEWEST:
+        raise UserError(
+            f"A round needs {FEWEST} lesions that are adenoma or hyperplastic, that the AI has "
+            f"scored, and that it was not fitted on. Dataset {view.name} has too few."
+        )
+    return usable

@@ -1,0 +1,93 @@
+"""A round's outcome as the sentences and tables that the page and the command both show."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from niceai.stats.estimate import Estimate
+from niceai.study.assisted.outcome import BOTH, EXPLAINED, PLAIN, Effect, Outcome
+
+
+def headline(outcome: Outcome) -> list[str]:
+    both = outcome.arms[BOTH]
+    if both.before.value is None:
+        return ["Nobody has finished a case yet."]
+    lines = [
+        f"With the AI, accuracy went from {both.before.value:.1%} to {both.after.value:.1%}: "
+        f"{_points(both.change)}. {_reading(both.change)}",
+        f"The explanation, beyond the AI's answer alone: {_points(outcome.explanation_adds)}. "
+        f"{_reading(outcome.explanation_adds)}",
+    ]
+    if both.misled.n:
+        return [*lines, f"A wrong AI talked a reader out of a right answer {_times(both.misled)}."]
+    return [*lines, "The AI never contradicted a right answer."]
+
+
+def remarks(outcome: Outcome) -> Iterator[str]:
+    answers, ai = outcome.arms[BOTH].before.n, outcome.ai_accuracy
+    yield f"Readers: {len(outcome.readers)}. Cases: {ai.n}. Answers: {answers}."
+    if ai.n:
+        yield f"The AI by itself (model {outcome.round.model}): {ai.text('.1%')}."
+    yield "95 % intervals allow for both readers and patients; a reader's own, for patients."
+    if outcome.round.ended_at is None:
+        yield "The round is still running. Ending it because of these figures would bias them."
+    if outcome.unfinished:
+        yield f"First answers with no second one, not counted: {outcome.unfinished}."
+    if outcome.left_out:
+        yield f"Answers on cases since excluded or reclassified, not counted: {outcome.left_out}."
+
+
+def arm_table(outcome: Outcome) -> pd.DataFrame:
+    return pd.DataFrame({"Arm": arm} | _row(effect) for arm, effect in outcome.arms.items())
+
+
+def reader_table(outcome: Outcome) -> pd.DataFrame:
+    return pd.DataFrame(
+        {"Reader": reader, "Arm": arm} | _row(effect)
+        for reader, arms in outcome.readers.items()
+        for arm, effect in arms.items()
+    )
+
+
+def shifts(outcome: Outcome) -> pd.DataFrame:
+    """Accuracy before and after, by arm, for a figure. `reader` is missing for all together."""
+    return pd.DataFrame(
+        [
+            (arm, reader, arms[arm].before.value, arms[arm].after.value)
+            for arm in (PLAIN, EXPLAINED)
+            for reader, arms in (*outcome.readers.items(), (None, outcome.arms))
+        ],
+        columns=["arm", "reader", "before", "after"],
+    )
+
+
+def _row(effect: Effect) -> dict[str, object]:
+    return {
+        "Answers": effect.before.n,
+        "Right before": effect.before.text(".1%"),
+        "Right after": effect.after.text(".1%"),
+        "Change": _points(effect.change),
+        "Misled by a wrong AI": _times(effect.misled),
+        "Corrected by a right AI": _times(effect.corrected),
+    }
+
+
+def _points(change: Estimate) -> str:
+    if change.value is None:
+        return change.text()
+    interval = "" if change.low is None else f" ({change.low:+.1%} to {change.high:+.1%})"
+    return f"{100 * change.value:+.1f} points{interval.replace('%', '')}"
+
+
+def _times(share: Estimate) -> str:
+    if share.value is None:
+        return "no occasion"
+    return f"{round(share.value * share.n)} of {share.n} times, {share.text('.0%')}"
+
+
+def _reading(change: Estimate) -> str:
+    if change.low is None or change.high is None:
+        return "" if change.value is None else f"There is no interval: {change.reason}."
+    if change.low > 0:
+        return "It helped."
+    return "It did harm." if change.high < 0 else "That could be chance."
