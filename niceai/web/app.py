@@ -13,10 +13,12 @@ from niceai.study import sessions, settings
 from niceai.web import downloads, exporting, navigation, sign_in, widgets
 from niceai.web.address import Address
 from niceai.web.gate import Gate
+from niceai.web.reading import routes as reading
 from niceai.web.session import SignedOut, current, served_study
 
 ROUTES: list[Route] = [
     *sign_in.ROUTES,
+    *reading.ROUTES,
     *downloads.ROUTES,
     *exporting.ROUTES,
 ]

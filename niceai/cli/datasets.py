@@ -1,0 +1,99 @@
+"""`niceai dataset`."""
+
+import sys
+from collections.abc import Sequence
+from typing import Annotated, Literal
+
+import typer
+
+from niceai.cli import context
+
+app = typer.Typer(help="Assign readers, and move datasets through phases.", no_args_is_help=True)
+
+Yes = Annotated[bool, typer.Option("--yes", "-y", help="Go on after a warning without asking.")]
+Undo = Annotated[bool, typer.Option("--undo", help="Take it back.")]
+
+
+@app.command("list")
+def list_datasets(as_json: context.AsJson = False) -> None:
+    """List the datasets with their phases and counts."""
+    from niceai.study.reading import progress, tables
+
+    table = tables.of_datasets(progress.summaries(*context.current()))
+    context.show_json(table) if as_json else context.show_table(table)
+
+
+@app.command("progress")
+def show_progress(name: str, as_json: context.AsJson = False) -> None:
+    """Show how far each reader has got."""
+    from niceai.study.reading import progress, tables
+
+    table = tables.of_readers(progress.of_readers(*context.current(), name))
+    context.show_json(table) if as_json else context.show_table(table)
+
+
+@app.command()
+def assign(
+    name: str,
+    readers: list[str],
+    boxes_only: Annotated[bool, typer.Option("--boxes-only", help="Ask for no grades.")] = False,
+    share: Annotated[bool, typer.Option("--share", help="Give each case to one reader.")] = False,
+    yes: Yes = False,
+) -> None:
+    """Assign readers, which starts the reading phase."""
+    from niceai.study.reading import assignments
+
+    study, user = context.current()
+    _warn(assignments.warnings(study, user, name, readers), yes)
+    assignments.assign(study, user, name, readers, boxes_only=boxes_only, shared=share)
+    context.say(f"Dataset {name} is open for reading by {', '.join(readers)}.")
+
+
+@app.command()
+def withdraw(name: str, readers: list[str]) -> None:
+    """Take readers off a dataset. Their reads stay."""
+    from niceai.study.reading import assignments
+
+    assignments.withdraw(*context.current(), name, readers)
+    context.say(f"Withdrew {', '.join(readers)} from dataset {name}.")
+
+
+@app.command("phase")
+def set_phase(
+    name: str, phase: Literal["setup", "reading", "adjudicating", "open"], yes: Yes = False
+) -> None:
+    """Move a dataset to another phase, forwards or back."""
+    from niceai.study import datasets
+    from niceai.study.blinding import Phase
+    from niceai.study.reading import progress
+
+    study, user = context.current()
+    _warn(progress.phase_warnings(study, user, name, Phase(phase)), yes)
+    datasets.set_phase(study, user, name, Phase(phase))
+    context.say(f"Dataset {name} is in the {phase} phase.")
+
+
+@app.command()
+def approve(name: str, undo: Undo = False) -> None:
+    """Vouch that the images show no patient's details, so that guests and exports get them."""
+    from niceai.study import datasets
+
+    datasets.approve(*context.current(), name, not undo)
+    context.say(f"The images of dataset {name} are {'no longer ' if undo else ''}approved.")
+
+
+@app.command()
+def practice(name: str, undo: Undo = False) -> None:
+    """Offer an open dataset's agreed cases for practice, and keep it out of the statistics."""
+    from niceai.study import datasets
+
+    datasets.set_practice(*context.current(), name, not undo)
+    context.say(f"Dataset {name} is {'no longer ' if undo else ''}a practice set.")
+
+
+def _warn(warnings: Sequence[str], yes: bool) -> None:
+    """A person at a terminal is asked. A script has nobody to ask, and goes on."""
+    for warning in warnings:
+        context.note(f"Warning: {warning}")
+    if warnings and not yes and sys.stdin.isatty():
+        typer.confirm("Go on?", abort=True, err=True)

@@ -1,0 +1,135 @@
+"""Assigning readers to a dataset, and withdrawing them."""
+
+from collections.abc import Sequence
+
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from niceai.errors import UserError, some
+from niceai.store.tables import Assignment, User
+from niceai.study import access, accounts, audit, datasets
+from niceai.study.actor import Actor, Role, require_coordinator
+from niceai.study.blinding import Material, Phase, View
+from niceai.study.reading import dealing, work
+from niceai.study.workspace import Study
+
+USUAL_READERS = 3
+
+
+def candidates(study: Study, user: Actor, dataset: str) -> tuple[list[str], list[str]]:
+    """Everybody who could read the dataset, and the usual three: readers still blind to it."""
+    view = _managed(study, user, dataset)
+    query = select(User).where(User.role != Role.GUEST.value, ~User.disabled).order_by(User.key)
+    with study.read() as session:
+        rows = session.scalars(query).all()
+        fit = [
+            row.name
+            for row in rows
+            if row.role == Role.READER
+            and row.password_hash
+            and not access.exposures(session, row.id, view.dataset_id)
+        ]
+        return [row.name for row in rows], fit[:USUAL_READERS]
+
+
+def warnings(study: Study, user: Actor, dataset: str, readers: Sequence[str]) -> list[str]:
+    """What a coordinator should know before assigning these readers."""
+    view = _managed(study, user, dataset)
+    found = []
+    if view.phase in (Phase.ADJUDICATING, Phase.OPEN):
+        found.append(f"Dataset {view.name} is {view.phase}. Assigning reopens it for reading.")
+    with study.read() as session:
+        for row in _readers(session, readers):
+            if seen := access.exposures(session, row.id, view.dataset_id):
+                found.append(
+                    f"{row.name} has had sight of dataset {view.name} ({', '.join(sorted(seen))})."
+                    " Their reads will not count as blind."
+                )
+            if row.password_hash is None:
+                found.append(f"{row.name} has no password, and cannot sign in until given one.")
+    return found
+
+
+def assign(
+    study: Study,
+    user: Actor,
+    dataset: str,
+    readers: Sequence[str],
+    *,
+    boxes_only: bool = False,
+    shared: bool = False,
+) -> None:
+    """Add readers, or change what is asked of them, and start the reading phase.
+
+    Show `warnings` first. Readers who share a dataset each get their own part of it.
+    """
+    with study.write() as session:
+        view = _managed(study, user, dataset)
+        terms = {"boxes_only": boxes_only, "shared": shared}
+        for row in _readers(session, readers):
+            which = {"dataset_id": view.dataset_id, "user_id": row.id}
+            assignment = session.scalar(select(Assignment).filter_by(**which))
+            before = assignment and {term: getattr(assignment, term) for term in terms}
+            if before != terms:
+                assignment = assignment or Assignment(**which)
+                assignment.boxes_only, assignment.shared = boxes_only, shared
+                session.add(assignment)
+                audit.record(
+                    session,
+                    user,
+                    "reader assigned",
+                    dataset_id=view.dataset_id,
+                    before=before,
+                    after={"user": row.id} | terms,
+                )
+        _require_one_job_to_share(session, view)
+        datasets.set_phase(study, user, view.name, Phase.READING)
+        dealing.catch_up(study, work.assigned(session, view.dataset_id), level=True)
+
+
+def withdraw(study: Study, user: Actor, dataset: str, readers: Sequence[str]) -> None:
+    """Their reads stay. What is left of their share goes to the others."""
+    with study.write() as session:
+        view = _managed(study, user, dataset)
+        for row in {accounts.named(session, name) for name in readers}:
+            assignment = session.scalar(
+                select(Assignment).filter_by(dataset_id=view.dataset_id, user_id=row.id)
+            )
+            if assignment is None:
+                raise UserError(f"{row.name} is not a reader of dataset {view.name}.")
+            session.delete(assignment)
+            before = {"user": row.id}
+            audit.record(
+                session, user, "reader withdrawn", dataset_id=view.dataset_id, before=before
+            )
+        dealing.catch_up(study, work.assigned(session, view.dataset_id))
+
+
+def _managed(study: Study, user: Actor, dataset: str) -> View:
+    require_coordinator(user, "assign readers")
+    return access.require_one(study, user, dataset, Material.PROGRESS)
+
+
+def _readers(session: Session, names: Sequence[str]) -> list[User]:
+    if not names:
+        raise UserError("Choose at least one reader.")
+    if unknown := [name for name in names if accounts.find(session, name) is None]:
+        raise UserError(f"There is no user {some(unknown)}. Add the account first.")
+    rows = list(dict.fromkeys(accounts.named(session, name) for name in names))
+    for row in rows:
+        if row.role == Role.GUEST:
+            raise UserError(f"{row.name} is a guest, and guests do not read.")
+        if row.disabled:
+            raise UserError(f"The account of {row.name} is disabled.")
+    return rows
+
+
+def _require_one_job_to_share(session: Session, view: View) -> None:
+    jobs = select(func.count(Assignment.boxes_only.distinct())).filter_by(
+        dataset_id=view.dataset_id, shared=True
+    )
+    if session.execute(jobs).scalar_one() > 1:
+        raise UserError(
+            f"Readers who share dataset {view.name} must all be asked for the same thing:"
+            " boxes only, or boxes and grades."
+        )

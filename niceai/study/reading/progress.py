@@ -1,0 +1,154 @@
+"""How far the reading has got. These are counts, which a coordinator who reads may see too."""
+
+from collections import Counter
+from dataclasses import dataclass
+from datetime import datetime
+from statistics import median
+
+from sqlalchemy import case, func, select
+from sqlalchemy.orm import Session
+
+from niceai.store.queries import is_included
+from niceai.store.tables import Assignment, Case, Read, Task, User
+from niceai.study import access, datasets
+from niceai.study.actor import Actor, require_coordinator
+from niceai.study.blinding import Material, Phase, View
+from niceai.study.reading import dealing
+from niceai.study.reading.work import PRACTICE, PRIMARY, Asks, Work, assigned
+from niceai.study.workspace import Study
+
+PACE_CASES = 30
+
+
+@dataclass(frozen=True)
+class Tally:
+    """Repeats are counted among the cases."""
+
+    done: int
+    skipped: int
+    total: int
+
+    @property
+    def left(self) -> int:
+        return self.total - self.done
+
+
+@dataclass(frozen=True)
+class ReaderProgress:
+    reader: str
+    level: str | None
+    years_experience: float | None
+    asks: Asks
+    shared: bool
+    blind: bool
+    tally: Tally
+    seconds_per_case: float | None
+    last_read: datetime | None
+
+
+@dataclass(frozen=True)
+class DatasetSummary:
+    view: View
+    cases: int
+    readers: int
+    """Those assigned, and those whose reads were imported or who were withdrawn."""
+    cases_read: int
+
+
+def summaries(study: Study, user: Actor) -> list[DatasetSummary]:
+    require_coordinator(user, "see the datasets' progress")
+    sizes = select(Case.dataset_id, func.count()).where(is_included()).group_by(Case.dataset_id)
+    reads = select(Case.dataset_id).join_from(Read, Case).where(Read.kind == PRIMARY, is_included())
+    with study.read() as session:
+        cases = dict(session.execute(sizes).all())
+        counted = reads.add_columns(func.count(Case.id.distinct())).group_by(Case.dataset_id)
+        read = dict(session.execute(counted).all())
+        people = session.execute(
+            reads.add_columns(Read.user_id).union(select(Assignment.dataset_id, Assignment.user_id))
+        ).all()
+    readers = Counter(dataset_id for dataset_id, _ in people)
+    return [
+        DatasetSummary(
+            view,
+            cases.get(view.dataset_id, 0),
+            readers[view.dataset_id],
+            read.get(view.dataset_id, 0),
+        )
+        for view in datasets.listed(study, user)
+    ]
+
+
+def of_readers(study: Study, user: Actor, dataset: str) -> list[ReaderProgress]:
+    """Each assigned reader's progress; then, for a practice set, everybody's who has tried it."""
+    require_coordinator(user, "see the readers' progress")
+    view = access.require_one(study, user, dataset, Material.PROGRESS)
+    with study.read() as session:
+        works = assigned(session, view.dataset_id)
+        if view.practice:
+            tried = select(Read.user_id).join(Case).where(Read.kind == PRACTICE)
+            tried = tried.where(Case.dataset_id == view.dataset_id).distinct()
+            works += [
+                Work(user_id, view.dataset_id, view.name, Asks.PRACTICE)
+                for user_id in sorted(session.scalars(tried))
+            ]
+    dealing.catch_up(study, works)
+    with study.read() as session:
+        return [_progress(session, work) for work in works]
+
+
+def phase_warnings(study: Study, user: Actor, dataset: str, phase: Phase) -> list[str]:
+    """What a coordinator should know before moving the dataset to this phase."""
+    readers = [row for row in of_readers(study, user, dataset) if row.asks is not Asks.PRACTICE]
+    now = access.require_one(study, user, dataset, Material.PROGRESS).phase
+    if phase is now:
+        return []
+    if phase is not Phase.READING:
+        return [
+            f"{row.reader} has {row.tally.left:,} of {row.tally.total:,} cases left to read."
+            for row in readers
+            if row.tally.left
+        ]
+    if not readers:
+        return [f"Dataset {dataset} has no readers yet."]
+    return [
+        f"{row.reader} is no longer blind to dataset {dataset}."
+        " What they save from now on is kept, but left out of agreement and training."
+        for row in readers
+        if not row.blind
+    ]
+
+
+def tally(session: Session, work: Work) -> Tally:
+    state = case((work.is_done(), "done"), (Task.skipped, "skipped"), else_="open").label("state")
+    states = work.tasks(state).subquery()
+    counts = dict(session.execute(select(states.c.state, func.count()).group_by("state")).all())
+    return Tally(counts.get("done", 0), counts.get("skipped", 0), sum(counts.values()))
+
+
+def recent_reads(session: Session, work: Work) -> list[tuple[float, datetime]]:
+    """How long the latest first answers took, and when each was given. Oldest first."""
+    query = (
+        select(Read.seconds, Read.created_at)
+        .join(Case)
+        .where(Case.dataset_id == work.dataset_id, Read.user_id == work.user_id)
+        .where(Read.kind.in_(work.kinds), Read.revision == 1, Read.seconds.is_not(None))
+        .order_by(Read.id.desc())
+        .limit(PACE_CASES)
+    )
+    return [(row.seconds, row.created_at) for row in session.execute(query)][::-1]
+
+
+def _progress(session: Session, work: Work) -> ReaderProgress:
+    reader = session.get_one(User, work.user_id)
+    recent = recent_reads(session, work)
+    return ReaderProgress(
+        reader.name,
+        reader.level,
+        reader.years_experience,
+        work.asks,
+        work.shared,
+        blind=not access.exposures(session, work.user_id, work.dataset_id),
+        tally=tally(session, work),
+        seconds_per_case=median(seconds for seconds, _ in recent) if recent else None,
+        last_read=recent[-1][1] if recent else None,
+    )

@@ -1,0 +1,58 @@
+"""Finding one task by its token. Nothing about a case reaches a reader but through this."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from niceai.box import Box
+from niceai.errors import UserError
+from niceai.store.tables import Case, Consensus, Image, Read, Task
+from niceai.study.actor import Actor
+from niceai.study.reading import answers, work
+from niceai.study.reading.work import PRACTICE, Asks, Work
+
+
+@dataclass(frozen=True)
+class OpenTask:
+    row: Task
+    case: Case
+    image: Image
+    work: Work
+
+    def given_box(self, form: answers.Form) -> Box | None:
+        return self.case.box if form.gives_box else None
+
+    def last_read(self, session: Session, kind: str | None = None) -> Read | None:
+        query = select(Read).filter_by(
+            case_pk=self.case.id, user_id=self.row.user_id, kind=kind or self.row.kind
+        )
+        return session.scalar(query.order_by(Read.revision.desc()).limit(1))
+
+    def reference(self, session: Session) -> dict[str, Any] | None:
+        """The consensus of a practice case that has been answered; otherwise None."""
+        if self.row.kind != PRACTICE or self.last_read(session) is None:
+            return None
+        query = select(Consensus).filter_by(case_pk=self.case.id, outcome="agreed")
+        agreed = session.scalar(query.order_by(Consensus.revision.desc()).limit(1))
+        return agreed and {"box": agreed.box, "choices": answers.choices_of(agreed)}
+
+
+def find(session: Session, user: Actor, token: str) -> OpenTask:
+    """The user's own task, for as long as its case is in a dataset that they are reading."""
+    query = (
+        select(Task, Case, Image)
+        .join_from(Task, Case)
+        .join(Image)
+        .where(Task.token == token, Task.user_id == user.id)
+    )
+    found = session.execute(query).one_or_none() if token.isalnum() else None
+    if found is None:
+        raise UserError("This case is not in your list. It may have been erased.")
+    row, case, image = found
+    for each in work.open_to(session, user):
+        practising = each.asks is Asks.PRACTICE
+        if each.dataset_id == case.dataset_id and practising == (row.kind == PRACTICE):
+            return OpenTask(row, case, image, each)
+    raise UserError("This case is no longer open for reading. The coordinator can reopen it.")

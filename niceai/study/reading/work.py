@@ -1,0 +1,111 @@
+"""One reader's work on one dataset, and which tasks belong to it."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any
+
+from sqlalchemy import ColumnElement, Select, and_, exists, select
+from sqlalchemy.orm import Session, aliased
+
+from niceai.nice import CATEGORIES
+from niceai.store.queries import is_included
+from niceai.store.tables import Assignment, Blindfold, Case, Consensus, Dataset, Read, Task
+from niceai.study.actor import Actor
+from niceai.study.blinding import Phase
+
+PRIMARY, REPEAT, PRACTICE = "primary", "repeat", "practice"
+
+
+class Asks(StrEnum):
+    GRADES = "grades"
+    BOXES = "boxes"
+    PRACTICE = "practice"
+
+
+@dataclass(frozen=True)
+class Work:
+    user_id: int
+    dataset_id: int
+    dataset: str
+    asks: Asks
+    shared: bool = False
+
+    @property
+    def kinds(self) -> tuple[str, ...]:
+        if self.asks is Asks.PRACTICE:
+            return (PRACTICE,)
+        return (PRIMARY, REPEAT) if self.asks is Asks.GRADES and not self.shared else (PRIMARY,)
+
+    def covers(self) -> ColumnElement[bool]:
+        """For a query on `Case`. A practice case needs a consensus to show."""
+        included = (Case.dataset_id == self.dataset_id) & is_included()
+        if self.asks is not Asks.PRACTICE:
+            return included
+        later = aliased(Consensus)
+        return included & Case.id.in_(
+            select(Consensus.case_pk).where(
+                Consensus.outcome == "agreed",
+                ~exists().where(
+                    later.case_pk == Consensus.case_pk, later.revision > Consensus.revision
+                ),
+            )
+        )
+
+    def answers(self) -> ColumnElement[bool]:
+        """For a query on `Read`: it gives what this work asks for."""
+        asked = ("x",) if self.asks is Asks.BOXES else CATEGORIES
+        given = and_(*(getattr(Read, column).is_not(None) for column in asked))
+        return given | Read.cannot_assess.is_not(None)
+
+    def is_done(self) -> ColumnElement[bool]:
+        """For a query on `Task`."""
+        return exists().where(
+            Read.case_pk == Task.case_pk,
+            Read.user_id == Task.user_id,
+            Read.kind == Task.kind,
+            self.answers(),
+        )
+
+    def tasks(self, *columns: Any) -> Select[Any]:
+        """A query on this work's tasks and their cases."""
+        query: Select[Any] = (
+            select(*columns)
+            .join_from(Task, Case)
+            .where(Task.user_id == self.user_id, Task.dealt_as.in_(self.kinds), self.covers())
+        )
+        return query.where(~Task.handed_on | self.is_done()) if self.shared else query
+
+
+def of_assignment(assignment: Assignment, dataset: str) -> Work:
+    asks = Asks.BOXES if assignment.boxes_only else Asks.GRADES
+    return Work(assignment.user_id, assignment.dataset_id, dataset, asks, assignment.shared)
+
+
+def assigned(session: Session, dataset_id: int) -> list[Work]:
+    """The work of each of a dataset's readers, in the order they were assigned."""
+    query = select(Assignment, Dataset.name).join(Dataset).where(Dataset.id == dataset_id)
+    return [of_assignment(*row) for row in session.execute(query.order_by(Assignment.id))]
+
+
+def open_to(session: Session, user: Actor) -> list[Work]:
+    """What this user can read now. Every route to a queue, an image or a save starts here.
+
+    An assignment is open in the reading phase. A practice set is open to every reader once its
+    dataset is, since its consensus is no secret by then.
+    """
+    if user.id is None or user.is_guest:
+        return []
+    own = (Assignment.dataset_id == Dataset.id) & (Assignment.user_id == user.id)
+    query = (
+        select(Dataset, Assignment)
+        .outerjoin(Assignment, own)
+        .where(Dataset.id.not_in(select(Blindfold.dataset_id).filter_by(user_id=user.id)))
+        .order_by(Dataset.name)
+    )
+    found = []
+    for dataset, assignment in session.execute(query):
+        if assignment is not None and dataset.phase == Phase.READING:
+            found.append(of_assignment(assignment, dataset.name))
+        elif dataset.practice and dataset.phase == Phase.OPEN:
+            found.append(Work(user.id, dataset.id, dataset.name, Asks.PRACTICE))
+    return found

@@ -1,0 +1,1 @@
+"""The reading room: one browser component, and the routes that it talks to."""

@@ -1,0 +1,124 @@
+"""The coordinator's controls for a dataset: readers, phase, approval and practice."""
+
+from collections.abc import Sequence
+
+import streamlit as st
+
+from niceai.study import datasets
+from niceai.study.actor import Actor
+from niceai.study.blinding import Phase, View
+from niceai.study.reading import assignments, progress, tables
+from niceai.study.reading.progress import ReaderProgress
+from niceai.study.reading.work import Asks
+from niceai.study.workspace import Study
+from niceai.web.text import plain
+from niceai.web.widgets import done, table
+
+_PHASES = {
+    Phase.SETUP: "Readers see nothing yet.",
+    Phase.READING: "Each reader sees the images and their own work.",
+    Phase.ADJUDICATING: "Reads are locked. Readers see each other's, but no histology or AI.",
+    Phase.OPEN: "Everybody sees histology and the AI, and is no longer blind to it.",
+}
+_MOVES = {
+    Phase.SETUP: "Go back to setup",
+    Phase.READING: "Open for reading",
+    Phase.ADJUDICATING: "Lock the reads",
+    Phase.OPEN: "Open the dataset",
+}
+
+
+def show_progress(reading: Sequence[ReaderProgress]) -> None:
+    if not reading:
+        st.info("Nobody is assigned to this dataset. Choose its readers below.")
+        return
+    columns = {
+        "Progress": st.column_config.ProgressColumn(min_value=0, max_value=100, format="%d %%"),
+        "Seconds a case": st.column_config.NumberColumn(format="%.0f"),
+        "Last read": st.column_config.DatetimeColumn(format="distance"),
+    }
+    table(tables.of_readers(reading), "progress", column_config=columns, placeholder="")
+
+
+def choose_readers(
+    study: Study, user: Actor, view: View, reading: Sequence[ReaderProgress]
+) -> None:
+    assigned = [row.reader for row in reading if row.asks is not Asks.PRACTICE]
+    # New keys after each change, so that the widgets start afresh.
+    key = f"{view.name} {view.phase} {[(row.reader, row.asks, row.shared) for row in reading]}"
+    fresh = not assigned and view.phase in (Phase.SETUP, Phase.READING)
+    with st.expander("Assign or withdraw readers", expanded=fresh):
+        candidates, suggested = assignments.candidates(study, user, view.name)
+        names = list(dict.fromkeys(candidates + assigned))
+        chosen = st.multiselect("Readers", names, suggested if fresh else [], key=f"readers {key}")
+        with st.container(horizontal=True):
+            boxes_only = st.checkbox("Boxes only, no grades", key=f"boxes {key}")
+            shared = st.checkbox("Share the cases out, one reader each", key=f"shared {key}")
+        warnings = assignments.warnings(study, user, view.name, chosen) if chosen else []
+        _warn(warnings)
+        with st.container(horizontal=True):
+            label = "Assign anyway" if warnings else "Assign"
+            if st.button(
+                label, type="primary", disabled=not chosen, key=f"assign {key} {warnings}"
+            ):
+                assignments.assign(
+                    study, user, view.name, chosen, boxes_only=boxes_only, shared=shared
+                )
+                done(f"Dataset {view.name} is open for reading.")
+            can_withdraw = bool(chosen) and set(chosen) <= set(assigned)
+            if assigned and st.button("Withdraw", disabled=not can_withdraw, key=f"withdraw {key}"):
+                assignments.withdraw(study, user, view.name, chosen)
+                done("Withdrawn. The reads they have given stay.")
+
+
+def choose_phase(study: Study, user: Actor, view: View) -> None:
+    phase = st.radio(
+        "Phase",
+        _PHASES,
+        list(_PHASES).index(view.phase),
+        format_func=lambda each: (
+            f"**{each.title()}** (now)" if each is view.phase else each.title()
+        ),
+        captions=list(_PHASES.values()),
+        key=f"phase {view.name} {view.phase}",
+    )
+    if phase is view.phase:
+        return
+    warnings = progress.phase_warnings(study, user, view.name, phase)
+    _warn(warnings)
+    label = _MOVES[phase] + (" anyway" if warnings else "")
+    if st.button(label, type="primary", key=f"move {view.name} {phase}"):
+        datasets.set_phase(study, user, view.name, phase)
+        done(f"Dataset {view.name} is now in the {phase} phase.")
+
+
+def choose_uses(study: Study, user: Actor, view: View) -> None:
+    approved = st.toggle(
+        "Images approved",
+        view.approved,
+        key=f"approved {view.name} {view.approved}",
+        help="You have checked that no image shows a patient's details. "
+        "Guests and exports get the images only then.",
+    )
+    if approved != view.approved:
+        datasets.approve(study, user, view.name, approved)
+        done("Images approved." if approved else "Approval withdrawn.")
+    if view.name in datasets.TRAINING:
+        return
+    practice = st.toggle(
+        "Practice set",
+        view.practice,
+        key=f"practice {view.name} {view.practice}",
+        help="Once the dataset is open, every reader can try its agreed cases, and sees the "
+        "consensus after each answer. A practice set never enters the statistics.",
+    )
+    if practice != view.practice:
+        datasets.set_practice(study, user, view.name, practice)
+        done(f"Dataset {view.name} is {'now' if practice else 'no longer'} a practice set.")
+    if view.practice and view.phase is not Phase.OPEN:
+        st.caption("Readers are offered its agreed cases once you open the dataset.")
+
+
+def _warn(warnings: Sequence[str]) -> None:
+    if warnings:
+        st.warning(plain("\n".join(warnings)))

@@ -1,0 +1,99 @@
+"""Plain HTTP for the reading room, so that neither images nor saves wait on the WebSocket."""
+
+import json
+from collections.abc import Awaitable, Callable
+from dataclasses import asdict
+from pathlib import Path
+from urllib.parse import unquote
+
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import JSONResponse, Response
+from starlette.routing import Route
+
+from niceai.errors import UserError
+from niceai.study.actor import Actor
+from niceai.study.reading import queue, saving
+from niceai.study.workspace import DatabaseUnavailable, Study
+
+STATIC = Path(__file__).with_name("static")
+LARGEST_BODY = 1_000_000
+
+_Handler = Callable[[Study, Actor, Request, bytes], Response]
+_SCRIPTS = {path.name: path for path in STATIC.glob("*.js")}
+
+
+def _for_reader(handler: _Handler) -> Callable[[Request], Awaitable[Response]]:
+    async def endpoint(request: Request) -> Response:
+        user: Actor = request.state.user
+        # On a shared computer, one reader's open tab can send the next reader's cookie.
+        if unquote(request.headers.get("x-reader", "")) != user.name:
+            return _message("This tab belongs to somebody who is no longer signed in.", 401)
+        try:
+            body = await _body(request)
+            return await run_in_threadpool(handler, request.state.study, user, request, body)
+        except DatabaseUnavailable as error:
+            return _message(str(error), 503)
+        except UserError as error:
+            return _message(str(error), 422)
+
+    return endpoint
+
+
+async def _body(request: Request) -> bytes:
+    body = b""
+    try:
+        async for chunk in request.stream():
+            body += chunk
+            if len(body) > LARGEST_BODY:
+                raise UserError(f"A request may hold {LARGEST_BODY:,} bytes at most.")
+    except ClientDisconnect as error:
+        raise UserError("The request was cut short.") from error
+    return body
+
+
+def _message(text: str, status: int) -> Response:
+    return JSONResponse({"message": text}, status)
+
+
+def _datasets(study: Study, user: Actor, request: Request, body: bytes) -> Response:
+    return JSONResponse(queue.open_datasets(study, user))
+
+
+def _queue(study: Study, user: Actor, request: Request, body: bytes) -> Response:
+    return JSONResponse(asdict(queue.queue(study, user, request.query_params.get("dataset"))))
+
+
+def _details(study: Study, user: Actor, request: Request, body: bytes) -> Response:
+    return JSONResponse(asdict(queue.details(study, user, request.path_params["token"])))
+
+
+def _image(study: Study, user: Actor, request: Request, body: bytes) -> Response:
+    return Response(queue.image(study, user, request.path_params["token"]), media_type="image/jpeg")
+
+
+def _reads(study: Study, user: Actor, request: Request, body: bytes) -> Response:
+    try:
+        entries = json.loads(body)
+    except (ValueError, RecursionError):
+        entries = None
+    if not isinstance(entries, list):
+        raise UserError("Reads come as a JSON list.")
+    return JSONResponse([asdict(receipt) for receipt in saving.receive(study, user, entries)])
+
+
+async def _script(request: Request) -> Response:
+    path = _SCRIPTS.get(request.path_params["name"])
+    if path is None:
+        return Response(status_code=404)
+    return Response(path.read_bytes(), media_type="text/javascript")
+
+
+ROUTES = [
+    Route("/reading/datasets", _for_reader(_datasets)),
+    Route("/reading/queue", _for_reader(_queue)),
+    Route("/reading/cases/{token}", _for_reader(_details)),
+    Route("/reading/images/{token}", _for_reader(_image)),
+    Route("/reading/reads", _for_reader(_reads), methods=["POST"]),
+    Route("/reading/scripts/{name}", _script),
+]

@@ -1,0 +1,180 @@
+// What each key and button does.
+
+import { DONE } from "./queue.js";
+
+const DOUBLE_PRESS_MS = 400;
+const ZOOM_STEP = 1.4;
+
+/** These need no image, so they work while one is missing or on its way. */
+export const WITHOUT_IMAGE = new Set(["later", "back", "forward", "cases", "help", "refusals", "fullScreen"]);
+
+export class Actions {
+  askingReason = false;
+  /** A save was refused, so what is missing is marked. */
+  complained = false;
+  #savedAt = -Infinity;
+
+  constructor(room) {
+    this.room = room;
+    this.sitting = room.sitting;
+    this.viewer = room.viewer;
+  }
+
+  /** For a new case. */
+  reset() {
+    this.askingReason = this.complained = false;
+  }
+
+  choose(number, row) {
+    this.#edit((draft) => {
+      const reason = this.askingReason && this.sitting.setting.form.reasons[number - 1];
+      if (reason) {
+        draft.answer.cannot_assess = reason;
+        this.askingReason = false;
+      } else if (!draft.choose(number, row) && draft.rows.length) {
+        const count = draft.rows[draft.cursor]?.options.length;
+        this.room.say(count ? `This row takes 1 to ${count}.` : "That was one digit too many. Check the grades.");
+      }
+    });
+  }
+
+  erase() {
+    if (this.askingReason) this.askingReason = false;
+    else this.#edit((draft) => draft.erase());
+  }
+
+  move(direction) {
+    this.#edit((draft) => draft.move(direction === 1 ? -1 : 1));
+  }
+
+  nudge(direction) {
+    this.#edit((draft) => draft.nudge(direction === 1 ? -1 : 1));
+  }
+
+  removeBox() {
+    this.#edit(({ answer }) => (answer.box = null));
+  }
+
+  cannotAssess() {
+    this.#edit(({ answer }) => {
+      if (answer.cannot_assess) answer.cannot_assess = null;
+      else this.askingReason = !this.askingReason;
+    });
+  }
+
+  type3() {
+    this.#edit(({ answer }) => (answer.suspect_type3 = !answer.suspect_type3));
+  }
+
+  serrated() {
+    this.#edit(({ answer }) => (answer.suspect_serrated = !answer.suspect_serrated));
+  }
+
+  comment() {
+    this.#edit(() => this.room.parts.comment.focus());
+  }
+
+  cancel() {
+    const { current } = this.sitting;
+    this.room.gestures.undo();
+    if (this.askingReason) this.askingReason = false;
+    else if (current.draft.saved) current.draft.revert();
+  }
+
+  save() {
+    const { sitting } = this;
+    const { draft, revision } = sitting.current;
+    if (!draft.changed && performance.now() - this.#savedAt < DOUBLE_PRESS_MS) return;
+    if (this.askingReason) {
+      this.room.say("Choose a reason first.");
+    } else if (sitting.editable && draft.missing.length) {
+      this.#complain(draft);
+    } else {
+      this.#savedAt = performance.now();
+      if (sitting.editable && (draft.changed || revision === 0)) sitting.save();
+      else sitting.next();
+    }
+  }
+
+  later() {
+    const { sitting } = this;
+    const { token } = sitting;
+    if (!token || !this.#mayLeave()) return;
+    sitting.skip();
+    if (sitting.token === token) this.room.say("This is the only case left.");
+  }
+
+  back() {
+    const before = this.sitting.queue.before(this.sitting.token);
+    if (before) this.#visit(before);
+    else this.room.say("This is your first case.");
+  }
+
+  forward() {
+    const { queue, token } = this.sitting;
+    if (queue.state(token) === DONE) this.#visit(queue.after(token) ?? queue.upcoming(token, 1)[0]);
+    else this.later();
+  }
+
+  cases() {
+    this.room.sheets.cases(this.sitting, (token) => this.#visit(token));
+  }
+
+  help() {
+    this.room.sheets.keys();
+  }
+
+  refusals() {
+    this.room.sheets.refusals(this.sitting.outbox);
+  }
+
+  zoom() {
+    const { draft, details } = this.sitting.current;
+    const box = details.given_box ?? draft.answer.box;
+    if (this.viewer.zoomed) this.viewer.fit();
+    else if (box) this.viewer.zoomTo(box);
+    else this.viewer.zoomBy(2);
+  }
+
+  magnify(direction) {
+    this.viewer.zoomBy(direction === 1 ? 1 / ZOOM_STEP : ZOOM_STEP);
+  }
+
+  panning() {
+    this.room.gestures.panning = !this.room.gestures.panning;
+  }
+
+  outline() {
+    this.viewer.stage.classList.toggle("bare");
+  }
+
+  fullScreen() {
+    if (document.fullscreenElement) document.exitFullscreen();
+    else this.room.root.requestFullscreen?.();
+  }
+
+  #edit(change) {
+    if (this.sitting.editable) change(this.sitting.current.draft);
+  }
+
+  #complain(draft) {
+    const labels = draft.missing.map((name) => draft.rows.find((row) => row.name === name)?.label);
+    const rows = labels.filter(Boolean);
+    const wanted = [labels[0] ? null : "the box", rows.length > 2 ? `${rows.length} rows` : rows.join(" and ")];
+    this.complained = true;
+    draft.goToFirstEmpty();
+    this.room.say(`Not saved. Missing: ${wanted.filter(Boolean).join(" and ")}.`);
+  }
+
+  /** A revision that is left behind unsaved would look as if it had been made. */
+  #mayLeave() {
+    const { queue, current } = this.sitting;
+    if (!current?.draft.changed || queue.state(current.token) !== DONE) return true;
+    this.room.say("Save this change with Enter, or undo it with Esc.");
+    return false;
+  }
+
+  #visit(token) {
+    if (this.#mayLeave()) this.sitting.go(token);
+  }
+}

@@ -1,0 +1,60 @@
+// The geometry of one drag: drawing, moving or resizing a box of whole source pixels.
+
+const SMALLEST_ON_SCREEN = 6; // Anything less is a click with an unsteady hand.
+const STEADY = 2;
+
+const clamp = (value, whole) => Math.max(0, Math.min(whole, Math.round(value)));
+
+/**
+ * What a pointer would take hold of, for each axis: 0 the low edge, 1 the high edge, null neither.
+ * Two nulls are the inside. Null, away from the box.
+ */
+export function grip(box, point, reach) {
+  if (!box) return null;
+  const edges = point.map((at, axis) => {
+    const [low, length] = [box[axis], box[axis + 2]];
+    const inwards = Math.min(reach, length / 4); // A small box still has a middle to move it by.
+    if (at < low - reach || at > low + length + reach) return undefined;
+    if (at < low + inwards) return 0;
+    return at > low + length - inwards ? 1 : null;
+  });
+  return edges.includes(undefined) ? null : edges;
+}
+
+export function cursorFor(edges) {
+  if (!edges) return "crosshair";
+  const [across, down] = edges;
+  if (across === null) return down === null ? "move" : "ns-resize";
+  if (down === null) return "ew-resize";
+  return across === down ? "nwse-resize" : "nesw-resize";
+}
+
+export class BoxDrag {
+  #moved = false;
+
+  constructor({ box, start, edges, size, scale, smallest }) {
+    Object.assign(this, { box, start, edges, size, scale, smallest });
+  }
+
+  /** The box with the pointer here. While that would be too small, the box as it was. */
+  to(point) {
+    this.#moved ||= Math.hypot(point[0] - this.start[0], point[1] - this.start[1]) * this.scale > STEADY;
+    if (!this.#moved) return this.box;
+    const spans = point.map((at, axis) => this.#span(at, axis).sort((a, b) => a - b));
+    const [width, height] = spans.map(([low, high]) => high - low);
+    const smallest = Math.max(this.smallest, this.edges ? 0 : SMALLEST_ON_SCREEN / this.scale);
+    return Math.min(width, height) < smallest ? this.box : [spans[0][0], spans[1][0], width, height];
+  }
+
+  #span(at, axis) {
+    const whole = this.size[axis];
+    if (!this.edges) return [clamp(this.start[axis], whole), clamp(at, whole)];
+    const [low, length] = [this.box[axis], this.box[axis + 2]];
+    const shift = at - this.start[axis];
+    if (this.edges.every((edge) => edge === null)) {
+      const moved = clamp(low + shift, whole - length);
+      return [moved, moved + length];
+    }
+    return [low, low + length].map((end, edge) => (edge === this.edges[axis] ? clamp(end + shift, whole) : end));
+  }
+}

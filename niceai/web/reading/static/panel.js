@@ -1,0 +1,85 @@
+// The rows of grades, the wording for the row in hand, the flags and the comment.
+
+import { element, write } from "./dom.js";
+
+export class Panel {
+  #form = "";
+  #rows = [];
+
+  constructor(parts) {
+    this.parts = parts;
+  }
+
+  build(form) {
+    if (this.#form === JSON.stringify(form)) return;
+    this.#form = JSON.stringify(form);
+    this.#rows = form.rows.map((row, index) => {
+      const buttons = row.options.map(({ label, meaning }, at) =>
+        element("button", { "data-action": "choose", "data-value": at + 1, "data-row": index, title: meaning }, label),
+      );
+      const attributes = { class: "row", role: "group", "aria-label": row.label, "data-name": row.name };
+      return { row, buttons, line: element("div", attributes, element("span", {}, row.label), ...buttons) };
+    });
+    this.parts.rows.replaceChildren(...this.#rows.map(({ line }) => line));
+    this.parts.reasons.replaceChildren(
+      ...form.reasons.map((reason, at) =>
+        element("button", { "data-action": "choose", "data-value": at + 1 }, element("kbd", {}, `${at + 1}`), reason),
+      ),
+    );
+    this.parts.comment.maxLength = form.longest_comment;
+  }
+
+  /** `draft` is null while there is no image to grade. */
+  render(draft, { editable, askingReason, reference, complained }) {
+    const { parts } = this;
+    const answer = draft?.answer;
+    const missing = complained ? (draft?.missing ?? []) : [];
+    parts.panel.classList.toggle("idle", !draft);
+    parts.panel.classList.toggle("unassessed", Boolean(answer?.cannot_assess));
+    parts.rows.hidden = askingReason;
+    parts.reasons.hidden = !askingReason;
+    this.#rows.forEach(({ row, buttons, line }, index) => {
+      line.classList.toggle("in-hand", editable && draft.cursor === index && !answer.cannot_assess);
+      line.classList.toggle("missing", missing.includes(row.name));
+      row.options.forEach(({ value }, at) => {
+        buttons[at].ariaPressed = answer?.choices[row.name] === value;
+        buttons[at].classList.toggle("agreed", reference?.choices[row.name] === value);
+      });
+    });
+    parts.cannotAssess.ariaPressed = askingReason || Boolean(answer?.cannot_assess);
+    parts.type3.ariaPressed = Boolean(answer?.suspect_type3);
+    parts.serrated.ariaPressed = Boolean(answer?.suspect_serrated);
+    if (parts.comment.value !== (answer?.comment ?? "")) parts.comment.value = answer?.comment ?? "";
+    parts.comment.readOnly = !editable;
+    parts.save.classList.toggle("ready", draft?.missing.length === 0);
+    write(parts.saveLabel, draft?.saved && !draft.changed && !draft.missing.length ? "Next case" : "Save");
+    const [title, wording, scale] = draft ? guidance(draft, { editable, askingReason, reference }) : [];
+    write(parts.guideTitle, title ?? "");
+    write(parts.guideWording, wording ?? "");
+    write(parts.guideScale, scale ?? "");
+  }
+}
+
+function guidance(draft, { editable, askingReason, reference }) {
+  const { rows, cursor, answer, missing } = draft;
+  if (reference) return ["The consensus", likeness(draft, reference), "Its grades are ringed, and its box is dashed."];
+  if (!editable) return ["The consensus", "It shows as soon as your answer reaches the server."];
+  if (askingReason) return ["Cannot assess", "Why not?", "Esc returns to the grades."];
+  if (answer.cannot_assess) return ["Cannot assess", answer.cannot_assess, "Enter saves this without grades."];
+  const row = rows[cursor];
+  if (row) {
+    const scale = row.options.map(({ meaning }, at) => `${at + 1}\u00a0${meaning.replace(" ", "\u00a0")}`);
+    return [row.label, row.wording, scale.join(" · ")];
+  }
+  if (missing.includes("box")) return ["The box", "Drag a box round the polyp.", "Fit it closely, in any direction."];
+  if (missing.length) return ["Not complete", "A row above is still empty."];
+  return ["Complete", "Press Enter to save.", rows.length ? "Backspace and the arrows correct." : ""];
+}
+
+function likeness({ rows, answer }, reference) {
+  const both = rows.filter(({ name }) => name in answer.choices && name in reference.choices);
+  const gaps = both.map(({ name }) => Math.abs(answer.choices[name] - reference.choices[name]));
+  if (!gaps.length) return "This is how the panel graded it.";
+  const within = (limit) => gaps.filter((gap) => gap <= limit).length;
+  return `${within(0)} of ${gaps.length} grades the same, ${within(1)} within one.`;
+}

@@ -1,0 +1,140 @@
+// Shows the image and its outlines, zoomed and panned.
+//
+// The canvas holds the source pixels as they are, and the SVG's units are those pixels, so a box
+// never passes through screen coordinates.
+
+const CLOSEST = 24; // Screen pixels for one source pixel.
+const BOX_MARGIN = 1.3;
+const HANDLE = 7;
+
+const clamp = (value, low, high) => Math.max(low, Math.min(high, value));
+
+function place(element, attributes) {
+  element.style.display = attributes ? "" : "none";
+  for (const [name, value] of Object.entries(attributes ?? {})) element.setAttribute(name, value);
+}
+
+export class Viewer {
+  #zoom = 1;
+  #centre = [0, 0];
+  #outlines = {};
+  #room = { width: 1, height: 1 };
+
+  constructor(stage) {
+    this.stage = stage;
+    this.canvas = stage.querySelector("canvas");
+    this.svg = stage.querySelector("svg");
+    this.resizes = new ResizeObserver(([{ contentRect }]) => {
+      if (contentRect.width && contentRect.height) this.#room = contentRect;
+      this.#layOut();
+    });
+    this.resizes.observe(stage);
+  }
+
+  close() {
+    this.resizes.disconnect();
+  }
+
+  get size() {
+    return [this.canvas.width, this.canvas.height];
+  }
+
+  /** Screen pixels for one source pixel. */
+  get scale() {
+    return this.#fitScale * this.#zoom;
+  }
+
+  get zoomed() {
+    return this.#zoom > 1;
+  }
+
+  show(bitmap) {
+    const { canvas } = this;
+    if (canvas.width !== bitmap.width || canvas.height !== bitmap.height) {
+      [canvas.width, canvas.height] = [bitmap.width, bitmap.height];
+    }
+    canvas.getContext("2d", { alpha: false }).drawImage(bitmap, 0, 0);
+    this.stage.classList.remove("blank");
+    this.fit();
+  }
+
+  blank() {
+    this.stage.classList.add("blank");
+  }
+
+  /** `box` and `reference` are [x, y, width, height]; `marker` is [x, y]. Any may be missing. */
+  outline(outlines) {
+    this.#outlines = outlines;
+    this.#drawOutlines();
+  }
+
+  /** The point of the image under a pointer. It may lie past the edge. */
+  toSource({ clientX, clientY }) {
+    const { left, top, width, height } = this.canvas.getBoundingClientRect();
+    const [columns, rows] = this.size;
+    return [((clientX - left) * columns) / width, ((clientY - top) * rows) / height];
+  }
+
+  fit() {
+    this.#zoom = 1;
+    this.#layOut();
+  }
+
+  zoomTo([x, y, width, height]) {
+    const scale = Math.min(this.#room.width / width, this.#room.height / height) / BOX_MARGIN;
+    this.#setZoom(scale / this.#fitScale);
+    this.#centre = [x + width / 2, y + height / 2];
+    this.#layOut();
+  }
+
+  /** Zooms about a pointer, if one is given, so that the point under it stays there. */
+  zoomBy(factor, pointer) {
+    const anchor = pointer ? this.toSource(pointer) : this.#centre;
+    const before = this.#zoom;
+    this.#setZoom(before * factor);
+    this.#centre = anchor.map((at, axis) => at + ((this.#centre[axis] - at) * before) / this.#zoom);
+    this.#layOut();
+  }
+
+  /** Drags the image by screen pixels. */
+  pan(right, down) {
+    this.#centre = [this.#centre[0] - right / this.scale, this.#centre[1] - down / this.scale];
+    this.#layOut();
+  }
+
+  get #fitScale() {
+    return Math.min(this.#room.width / this.canvas.width, this.#room.height / this.canvas.height);
+  }
+
+  #setZoom(zoom) {
+    this.#zoom = Math.max(1, Math.min(zoom, CLOSEST / this.#fitScale));
+  }
+
+  #layOut() {
+    const { scale, size } = this;
+    const seen = [this.#room.width / scale, this.#room.height / scale];
+    this.#centre = size.map((whole, axis) => {
+      const half = Math.min(seen[axis], whole) / 2;
+      return clamp(this.#centre[axis], half, whole - half);
+    });
+    const [x, y] = this.#centre.map((at, axis) => at - seen[axis] / 2);
+    this.canvas.style.transform = `scale(${scale}) translate(${-x}px, ${-y}px)`;
+    this.svg.setAttribute("viewBox", `${x} ${y} ${seen[0]} ${seen[1]}`);
+    this.#drawOutlines();
+  }
+
+  #drawOutlines() {
+    const { box, reference, marker, adjustable } = this.#outlines;
+    const rectangle = (edges) => edges && { x: edges[0], y: edges[1], width: edges[2], height: edges[3] };
+    for (const line of this.svg.querySelectorAll(".box")) place(line, rectangle(box));
+    place(this.svg.querySelector(".reference"), rectangle(reference));
+    place(this.svg.querySelector(".marker"), marker && { cx: marker[0], cy: marker[1], r: 5 / this.scale });
+    place(this.svg.querySelector(".handles"), box && adjustable ? { d: this.#handles(box) } : null);
+  }
+
+  #handles([x, y, width, height]) {
+    const side = HANDLE / this.scale;
+    const square = (left, top) => `M${left - side / 2} ${top - side / 2}h${side}v${side}h${-side}z`;
+    return [x, x + width].flatMap((left) => [y, y + height].map((top) => square(left, top))).join("");
+  }
+}

@@ -1,0 +1,30 @@
+"""Each dataset's readers, their progress, and its phase."""
+
+import streamlit as st
+
+from niceai.study.blinding import Phase
+from niceai.study.reading import progress, tables
+from niceai.web.reading import coordinating
+from niceai.web.session import current
+from niceai.web.widgets import choose_dataset, reporting, table
+
+study, user = current()
+st.title("Datasets")
+summaries = progress.summaries(study, user)
+readers, phase = st.columns([5, 2], gap="large")
+
+with readers:
+    under_way = [each.view.name for each in summaries if each.view.phase is Phase.READING]
+    view = choose_dataset(study, user, prefer=under_way)
+    reading = progress.of_readers(study, user, view.name)
+    coordinating.show_progress(reading)
+    with reporting():
+        coordinating.choose_readers(study, user, view, reading)
+
+with phase, reporting():
+    coordinating.choose_phase(study, user, view)
+    coordinating.choose_uses(study, user, view)
+
+with readers:
+    st.subheader("All datasets")
+    table(tables.of_datasets(summaries), "datasets")
