@@ -1,0 +1,139 @@
+"""The parts of an explanation, as HTML that needs no script.
+
+The page and the printed sheet share them. Overlays fade and bars open by CSS alone, with no trip
+to the server. Everything printed in them is escaped.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+
+from markupsafe import Markup
+
+from niceai import nice
+from niceai.figures import document, theme
+from niceai.figures.overlays import Picture
+from niceai.stats.waterfall import Waterfall
+
+_COLOURS = {nice.Histology.ADENOMA: theme.TYPE2, nice.Histology.HYPERPLASTIC: theme.TYPE1}
+_AXIS = (0.5, 5.5)
+_CLOSE_UP = 1.35
+"""The close-up shows this many times the box, so that the mucosa around it can be compared."""
+
+
+@dataclass(frozen=True)
+class Card:
+    """One party's answer: the AI's, the readers' or the pathologist's."""
+
+    title: str
+    answer: str
+    detail: str = ""
+
+    @property
+    def colour(self) -> str:
+        return next((c for name, c in _COLOURS.items() if name == self.answer), theme.NEUTRAL)
+
+
+@dataclass(frozen=True)
+class Grader:
+    name: str
+    colour: str
+    grades: Mapping[str, float]
+    """A category that was not graded is absent."""
+
+
+@dataclass(frozen=True)
+class Thumbnail:
+    jpeg: bytes
+    title: str
+    detail: str
+
+
+@cache
+def stylesheet() -> Markup:
+    return _fragment("style.css", theme=theme, layers=("gradcam", "mask", *nice.CATEGORIES))
+
+
+def cards(answers: Sequence[Card], notices: Sequence[str] = ()) -> Markup:
+    return _fragment("cards.html", cards=answers, notices=notices)
+
+
+def words(sentences: Sequence[str]) -> Markup:
+    return _fragment("words.html", sentences=sentences)
+
+
+def viewer(picture: Picture, *, showing: str = "") -> Markup:
+    """A close-up with its layers hidden, but for `showing`. `switches` fades them in and out."""
+    return _fragment("viewer.html", picture=picture, showing=showing, close_up=_CLOSE_UP)
+
+
+def stills(picture: Picture) -> list[Markup]:
+    """For paper, where nothing fades: the plain close-up, then Grad-CAM, then the mask."""
+    return [viewer(picture, showing=key) for key in ("", "gradcam", "mask")]
+
+
+def switches(picture: Picture) -> Markup:
+    """The same text for every case of a model, so a browser keeps the choice from case to case."""
+    return _fragment("switches.html", layers=picture.layers)
+
+
+def score_axes(
+    scores: Mapping[str, float],
+    uncertainty: Mapping[str, float],
+    readers: Sequence[Grader] = (),
+    reference: Grader | None = None,
+) -> Markup:
+    """The AI, each reader and the reference on one 1-5 axis per category. Any may be empty."""
+    low, high = _AXIS
+
+    def at(grade: float) -> str:
+        return f"{100 * (min(max(grade, low), high) - low) / (high - low):.2f}%"
+
+    graded = [set(scores), *(set(grader.grades) for grader in (*readers, reference) if grader)]
+    return _fragment(
+        "axes.html",
+        categories=[c for c in nice.CATEGORIES if any(c in each for each in graded)],
+        scores=scores,
+        uncertainty=uncertainty,
+        readers=readers,
+        reference=reference,
+        at=at,
+        nice=nice,
+    )
+
+
+def waterfall(
+    steps: Waterfall,
+    *,
+    title: str,
+    note: str,
+    category: str | None = None,
+    cut_off: float | None = None,
+) -> Markup:
+    """A step towards Type 2 has that type's colour, and so for Type 1."""
+    levels = steps.levels
+    marks = levels if cut_off is None else [*levels, cut_off]
+    # A least span keeps steps that are next to nothing from filling the chart.
+    span = max(max(marks) - min(marks), 1.0 if category else 0.2) * 1.06
+    low = (max(marks) + min(marks) - span) / 2
+    rising = theme.category_colour(category) if category else theme.TYPE2
+    return _fragment(
+        "waterfall.html",
+        steps=steps,
+        levels=levels,
+        title=title,
+        note=note,
+        cut_off=cut_off,
+        rising=rising,
+        falling=theme.TYPE1 if rising == theme.TYPE2 else theme.TYPE2,
+        at=lambda level: f"{100 * (level - low) / span:.2f}%",
+        wide=lambda value: f"{100 * abs(value) / span:.2f}%",
+    )
+
+
+def gallery(title: str, thumbnails: Sequence[Thumbnail], *, columns: int) -> Markup:
+    return _fragment("gallery.html", title=title, thumbnails=thumbnails, columns=columns)
+
+
+def _fragment(name: str, **context: object) -> Markup:
+    return Markup(document.render(f"explanation/{name}", **context))
