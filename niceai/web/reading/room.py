@@ -24,7 +24,6 @@ def _component() -> ComponentRenderer:
 def show_room(study: Study, user: Actor, dataset: str | None) -> None:
     """The room fetches its cases and saves its reads itself, so no rerun is ever in its way."""
     key = queue.reader_key(study, user)
-    st.html(STATIC / "page.css")
     _component()(
         key=f"room {key}", data={"reader": {"name": user.name, "key": key}, "dataset": dataset}
     )

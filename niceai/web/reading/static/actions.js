@@ -12,6 +12,8 @@ export class Actions {
   askingReason = false;
   /** A save was refused, so what is missing is marked. */
   complained = false;
+  /** A key that bounced has put every later digit in the wrong row. */
+  #overran = false;
   #savedAt = -Infinity;
 
   constructor(room) {
@@ -22,7 +24,7 @@ export class Actions {
 
   /** For a new case. */
   reset() {
-    this.askingReason = this.complained = false;
+    this.askingReason = this.complained = this.#overran = false;
   }
 
   choose(number, row) {
@@ -33,7 +35,8 @@ export class Actions {
         this.askingReason = false;
       } else if (!draft.choose(number, row) && draft.rows.length) {
         const count = draft.rows[draft.cursor]?.options.length;
-        this.room.say(count ? `This row takes 1 to ${count}.` : "That was one digit too many. Check the grades.");
+        this.#overran = !count;
+        this.room.say(count ? `This row takes 1 to ${count}.` : "That was one digit too many.");
       }
     });
   }
@@ -87,6 +90,9 @@ export class Actions {
     if (!draft.changed && performance.now() - this.#savedAt < DOUBLE_PRESS_MS) return;
     if (this.askingReason) {
       this.room.say("Choose a reason first.");
+    } else if (this.#overran) {
+      this.#overran = false;
+      this.room.say("Not saved: there were more digits than rows. Check the grades, then press Enter.");
     } else if (sitting.editable && draft.missing.length) {
       this.#complain(draft);
     } else {
@@ -154,6 +160,7 @@ export class Actions {
   }
 
   #edit(change) {
+    this.#overran = false;
     if (this.sitting.editable) change(this.sitting.current.draft);
   }
 

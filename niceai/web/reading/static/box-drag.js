@@ -21,6 +21,10 @@ export function grip(box, point, reach) {
   return edges.includes(undefined) ? null : edges;
 }
 
+export function holds(box, point) {
+  return Boolean(box) && point.every((at, axis) => at >= box[axis] && at <= box[axis] + box[axis + 2]);
+}
+
 export function cursorFor(edges) {
   if (!edges) return "crosshair";
   const [across, down] = edges;

@@ -39,3 +39,12 @@ export function keepInTouch(sitting, startWith, signal) {
   outbox.retryRefused();
   beat();
 }
+
+/** Without its WebSocket, Streamlit blocks the page with a dialog. The room needs no WebSocket. */
+export function dismissConnectionDialogs(signal) {
+  const dialogs = new MutationObserver(() => {
+    document.querySelector('[data-testid="stDialog"] button[aria-label="Close"]')?.click();
+  });
+  dialogs.observe(document.body, { childList: true });
+  signal.addEventListener("abort", () => dialogs.disconnect());
+}

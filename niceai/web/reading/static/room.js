@@ -1,9 +1,10 @@
 // The reading room: joins the sitting to the screen.
 
 import { Actions, WITHOUT_IMAGE } from "./actions.js";
+import { holds } from "./box-drag.js";
 import { counted, parts, write } from "./dom.js";
 import { Gestures } from "./gestures.js";
-import { keepInTouch } from "./heartbeat.js";
+import { dismissConnectionDialogs, keepInTouch } from "./heartbeat.js";
 import { listen } from "./input.js";
 import { Outbox } from "./outbox.js";
 import { PaintGate } from "./paint-gate.js";
@@ -50,6 +51,7 @@ export class Room {
     this.#showSaving();
     root.focus({ preventScroll: true });
     keepInTouch(this.sitting, dataset, signal);
+    dismissConnectionDialogs(signal);
   }
 
   close() {
@@ -112,7 +114,7 @@ export class Room {
     const { draft, details } = this.sitting.current;
     draft.answer.box = box;
     this.viewer.stage.classList.remove("bare");
-    const misses = box && details.marker?.some((at, axis) => at < box[axis] || at > box[axis] + box[axis + 2]);
+    const misses = box && details.marker && !holds(box, details.marker);
     this.say(misses ? "This image holds several polyps. The dot marks the one meant." : "");
     this.#render();
   }
@@ -174,7 +176,7 @@ export class Room {
     viewer.outline({
       box: details?.given_box ?? draft?.answer.box,
       adjustable: editable && draft.needsBox,
-      marker: details?.marker,
+      marker: details?.marker && !holds(draft.answer.box, details.marker) ? details.marker : null,
       reference: details?.reference?.box,
     });
     parts.panning.ariaPressed = this.gestures.panning;
