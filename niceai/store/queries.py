@@ -8,11 +8,12 @@ from collections.abc import Collection
 from typing import Any
 
 import pandas as pd
-from sqlalchemy import ColumnElement, Select, exists, func, select
-from sqlalchemy.orm import Session, aliased
+from sqlalchemy import ColumnElement, Select, func, select
+from sqlalchemy.orm import Session
 
 from niceai.box import BOX_COLUMNS, Box, median_box
 from niceai.nice import CATEGORIES
+from niceai.store.included import is_included as is_included
 from niceai.store.tables import Case, Consensus, Dataset, Image, Read, User
 
 _NUMBERS = dict.fromkeys([*CATEGORIES, *BOX_COLUMNS, "size_mm", "seconds"], float)
@@ -24,19 +25,6 @@ def frame(session: Session, query: Select[Any]) -> pd.DataFrame:
     result = session.connection().execute(query)
     table = pd.DataFrame(result.all(), columns=list(result.keys()))
     return table.astype({name: kind for name, kind in _NUMBERS.items() if name in table})
-
-
-def is_included() -> ColumnElement[bool]:
-    """For a query on `Case`: neither the coordinator nor the meeting has excluded it."""
-    later = aliased(Consensus)
-    return Case.excluded.is_(None) & Case.id.not_in(
-        select(Consensus.case_pk).where(
-            Consensus.outcome == "excluded",
-            ~exists().where(
-                later.case_pk == Consensus.case_pk, later.revision > Consensus.revision
-            ),
-        )
-    )
 
 
 def cases(
