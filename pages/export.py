@@ -33,7 +33,7 @@ if not views:
     st.info("There is nothing to export yet. Import cases first.")
     st.stop()
 
-left, right = st.columns([1, 4], gap="large")
+left, right = st.columns([1, 4])
 kind = left.radio("What", CHOICES, format_func=lambda name: CHOICES[name][0])
 needs = exports.KINDS[kind].needs
 

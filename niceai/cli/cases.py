@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from datetime import date
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
 
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 
 app = typer.Typer(help="List, correct, share out, exclude and erase cases.", no_args_is_help=True)
 
+T = TypeVar("T")
 CaseName = Annotated[str, typer.Argument(metavar="CASE", help="A case's id or alias.")]
 Text = Annotated[str | None, typer.Option(help='"" clears it.')]
 Class = Annotated[str | None, typer.Option("--class", help="For a word that niceAI does not know.")]
@@ -36,7 +38,7 @@ def list_cases(
 
     study, user = context.current()
     names = dataset or [view.name for view in datasets.listed(study, user)]
-    table = details.browse(study, user, names).sort_values("case_id")
+    table = details.browse(study, user, names)
     if as_json:
         context.show_json(table)
     else:
@@ -73,9 +75,9 @@ def correct(
         "morphology": morphology,
         "light": light,
         "exam_date": exam_date,
-        "box": box,
+        "box": box and _box(box),
     }
-    changes = {name: _value(name, text) for name, text in typed.items() if text is not None}
+    changes = {name: value for name, value in typed.items() if value is not None}
     changed = details.correct(*_found(case), **changes)
     context.say(f"Changed {', '.join(changed)}." if changed else "Nothing differed.")
 
@@ -130,9 +132,7 @@ def split(
     """Assign patients to datasets at random, balanced by histology."""
     from niceai.study.casework import splitting
 
-    wanted = dict(_pairs(shares, "share", "B=20"))
-    if len(wanted) < len(shares):
-        raise UserError("A dataset is named twice.")
+    wanted = _pairs(shares, lambda text: float(text.removesuffix("%")), "B=20")
     _carry_out(splitting.at_random(*context.current(), sources, wanted, seed=seed), dry_run)
 
 
@@ -146,7 +146,7 @@ def split_by_date(
     """Assign patients to datasets by the date of their first examination."""
     from niceai.study.casework import splitting
 
-    starts = _pairs(later, "exam_date", "C=2024-07-01")
+    starts = _pairs(later, date.fromisoformat, "C=2024-07-01")
     _carry_out(splitting.by_date(*context.current(), sources, first, starts), dry_run)
 
 
@@ -208,32 +208,16 @@ def _box(text: str) -> Box:
         raise UserError(f'"{text}" is not a box. Write x,y,width,height in whole pixels.') from None
 
 
-def _value(name: str, text: str) -> Any:
-    from niceai.formats.tables import parse_number
-
-    if not text.strip():
-        return None
-    try:
-        match name:
-            case "box":
-                return _box(text)
-            case "size_mm" | "share":
-                return parse_number(text)
-            case "exam_date":
-                return date.fromisoformat(text)
-    except ValueError as error:
-        cause = "is not a date such as 2025-03-31" if name == "exam_date" else error
-        raise UserError(f'"{text}" {cause}.') from error
-    return text
-
-
-def _pairs(arguments: list[str], like: str, example: str) -> list[tuple[str, Any]]:
+def _pairs(arguments: list[str], parse: Callable[[str], T], example: str) -> list[tuple[str, T]]:
     pairs = []
     for argument in arguments:
-        name, _, text = argument.rpartition("=")
-        if not name or (value := _value(like, text.removesuffix("%"))) is None:
-            raise UserError(f'Write "{argument}" as a dataset and its value, such as {example}.')
-        pairs.append((name, value))
+        try:
+            name, text = argument.rsplit("=", 1)
+            pairs.append((name, parse(text)))
+        except ValueError:
+            raise UserError(
+                f'Write "{argument}" as a dataset and a value, like {example}.'
+            ) from None
     return pairs
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import asdict
-from html import escape
 from typing import TYPE_CHECKING
 from urllib.parse import urlencode
 
@@ -17,24 +16,19 @@ from niceai.errors import UserError
 if TYPE_CHECKING:
     from niceai.study.exporting.exports import Export
 
-_LINK = (
-    "display:inline-block;margin-right:.6rem;padding:.45rem 1rem;border-radius:.5rem;"
-    "border:1px solid currentColor;text-decoration:none;font-weight:600"
-)
-
 
 def show_links(export: Export, suffixes: tuple[str, ...]) -> None:
     options = asdict(export.chosen.request)
     query = [("kind", export.kind), *(("dataset", name) for name in options["datasets"])]
     query += [("with", name) for name, on in options.items() if on is True]
-    st.html(
-        "".join(
-            f'<a style="{_LINK}" download href="exports/file?'
-            f'{escape(urlencode([*query, ("suffix", suffix)]))}">'
-            f"Download {export.file_name(suffix)}</a>"
-            for suffix in suffixes
-        )
-    )
+    with st.container(horizontal=True):
+        for suffix in suffixes:
+            st.link_button(
+                f"Download {export.file_name(suffix)}",
+                f"exports/file?{urlencode([*query, ('suffix', suffix)])}",
+                type="primary" if suffix == suffixes[0] else "secondary",
+                icon=":material/download:",
+            )
 
 
 def _download(http: HttpRequest) -> Response:

@@ -1,8 +1,8 @@
 """Looking through cases, correcting them, adding a polyp to an image, and excluding."""
 
-import math
 import unicodedata
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
@@ -11,15 +11,18 @@ from sqlalchemy.orm import Session
 
 from niceai.box import Box
 from niceai.errors import UserError
+from niceai.formats import case_table
+from niceai.formats.annotations import as_table
 from niceai.nice import Histology, histology_class
+from niceai.store import queries
 from niceai.store.tables import Case, Image
 from niceai.store.tables.base import new_alias
 from niceai.study import access, audit, cases
 from niceai.study.actor import Actor, require_coordinator
-from niceai.study.blinding import Material
+from niceai.study.blinding import Material, View
 from niceai.study.workspace import Study
 
-LARGEST_MM = 200
+_AS_CELLS = ("size_mm", "location", "morphology", "light", "exam_date")
 CORRECTABLE = {
     "case_id": Material.CASE_IDS,
     "histology": Material.HISTOLOGY,
@@ -36,18 +39,65 @@ CORRECTABLE = {
 """Each detail, and what somebody must be allowed to see in order to change it."""
 
 
+@dataclass(frozen=True)
+class Sheet:
+    """One case, as far as the user may see it."""
+
+    alias: str
+    view: View
+    details: Mapping[str, Any]
+    """The `CORRECTABLE` ones that are not held back."""
+    as_imported: Mapping[str, str]
+    """The file's name, and the table's other columns."""
+    neighbours: Sequence[Box]
+    """The other polyps on its image."""
+    included: bool
+    exclusion: str | None
+
+
 def browse(study: Study, user: Actor, datasets: Iterable[str]) -> pd.DataFrame:
-    """These datasets' cases, excluded ones too, with the details allowed for all the datasets."""
-    views = access.require(study, user, datasets, Material.IMAGES)
-    shown = [material for material in cases.COLUMNS if all(v.allows(material) for v in views)]
-    return cases.table(study, user, [view.name for view in views], *shown, with_excluded=True)
+    """These datasets' cases, excluded ones too. A detail that is held back is empty or absent."""
+    alike: dict[tuple[Material, ...], list[str]] = {}
+    for view in access.require(study, user, datasets, Material.IMAGES):
+        alike.setdefault(tuple(filter(view.allows, cases.COLUMNS)), []).append(view.name)
+    if not alike:
+        raise UserError("There are no cases yet. Import some first.")
+    table = pd.concat(
+        [
+            cases.table(study, user, names, *seen, with_excluded=True)
+            for seen, names in alike.items()
+        ]
+    )
+    order = [column for column in ("dataset", "case_id", "alias") if column in table]
+    return table.sort_values(order, ignore_index=True)
 
 
-def other_columns(study: Study, user: Actor, alias: str) -> dict[str, str]:
-    """What the imported table said of a case, beyond the columns that niceAI understands."""
-    _, case_pk = access.require_case(study, user, alias, Material.IDENTIFIERS)
+def matching(table: pd.DataFrame, words: str) -> pd.DataFrame:
+    """The rows of `browse` that hold these words in an id, a file name or a detail."""
+    if not (words := unicodedata.normalize("NFC", words).strip()):
+        return table
+    texts = table.select_dtypes(["str", "object"]).astype("str")
+    hits = texts.apply(lambda column: column.str.contains(words, case=False, regex=False))
+    return table[hits.any(axis=1)]
+
+
+def sheet(study: Study, user: Actor, alias: str) -> Sheet:
+    require_coordinator(user, "correct a case")
+    view, case_pk = access.require_case(study, user, alias, Material.IMAGES)
+    shown = access.grant(study, view, Material.IMAGES, *cases.COLUMNS)
     with study.read() as session:
-        return dict(session.get_one(Case, case_pk).extra)
+        case = session.get_one(Case, case_pk)
+        others = select(Case).where(Case.image_id == case.image_id, Case.id != case_pk)
+        included = select(queries.is_included()).where(Case.id == case_pk)
+        return Sheet(
+            alias,
+            view,
+            {name: getattr(case, name) for name, needs in CORRECTABLE.items() if needs in shown},
+            {"file": case.file_name, **case.extra} if Material.IDENTIFIERS in shown else {},
+            [other.box for other in session.scalars(others) if other.box],
+            bool(session.scalar(included)),
+            case.excluded if Material.HISTOLOGY in shown else None,
+        )
 
 
 def correct(study: Study, user: Actor, alias: str, /, **changes: Any) -> list[str]:
@@ -138,9 +188,12 @@ def _checked(session: Session, case: Case, changes: Mapping[str, Any]) -> dict[s
         taken = (Case.case_id == new["case_id"]) | (Case.alias == new["case_id"])
         if session.scalar(select(Case.id).where(taken, Case.id != case.id)):
             raise UserError(f"Another case has the id {new['case_id']}.")
-    size = new.get("size_mm")
-    if size is not None and not (math.isfinite(size) and 0 < size <= LARGEST_MM):
-        raise UserError(f"The size is {size:g} mm; it must be above 0 and at most {LARGEST_MM}.")
+    # Read as a table's cells are, so that "cecum" and "0,4 cm" mean what they do on import.
+    cells = {name: new[name] for name in _AS_CELLS if name in new}
+    row = case_table.read(as_table("The case", [{"case_id": case.alias, **cells}]))
+    if row.problems:
+        raise UserError(f"Not saved: {row.problems[0].cause}.")
+    new |= {name: getattr(row.cases[0], name) for name in cells}
     if "box" in new:
         _check_box(session, case, new["box"])
     stated = new.pop("histology_class", None)

@@ -34,18 +34,23 @@ class Plan:
 
 
 def at_random(
-    study: Study, user: Actor, sources: Sequence[str], shares: Mapping[str, float], *, seed: int = 0
+    study: Study,
+    user: Actor,
+    sources: Sequence[str],
+    shares: Sequence[tuple[str, float]],
+    *,
+    seed: int = 0,
 ) -> Plan:
     """Share the patients of `sources` out, so that each dataset has its share of each histology."""
-    if not shares or not all(math.isfinite(share) and share > 0 for share in shares.values()):
+    if not shares or not all(math.isfinite(share) and share > 0 for _, share in shares):
         raise UserError("Name at least one dataset, and give each a share above 0.")
     if seed < 0:
         raise UserError(f"The seed is {seed}; it must be 0 or more.")
-    targets = _targets(study, user, list(shares))
+    targets = _targets(study, user, [name for name, _ in shares])
     views, pool = _pool(study, user, sources)
     classes = pool["histology_class"].where(pool["included"], "excluded")
-    part = balanced_split(pool["patient"], classes, list(shares.values()), seed=seed)
-    method = ", ".join(f"{name} {share:g}" for name, share in shares.items())
+    part = balanced_split(pool["patient"], classes, [share for _, share in shares], seed=seed)
+    method = ", ".join(f"{name} {share:g}" for name, share in shares)
     return _plan(study, views, pool, targets, part, f"at random ({method}), seed {seed}")
 
 

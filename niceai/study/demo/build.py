@@ -3,29 +3,28 @@
 import json
 import secrets
 import tempfile
+from collections.abc import Mapping
 from contextlib import closing
+from dataclasses import asdict
 from pathlib import Path
 
 from niceai.errors import UserError
-from niceai.formats.spreadsheet import to_csv
 from niceai.progress import Progress, part, silent
 from niceai.store import files
-from niceai.study import accounts, cases, datasets, settings
+from niceai.study import accounts, cases, datasets, meeting, settings
 from niceai.study.actor import SYSTEM, Role
 from niceai.study.blinding import Material, Phase
 from niceai.study.demo.polyps import Polyp, write_cases
-from niceai.study.demo.readers import READERS, grades_table, talked_over
+from niceai.study.demo.readers import READERS, read
 from niceai.study.importing.cases import import_cases
-from niceai.study.importing.grades import import_grades
 from niceai.study.importing.upload import Upload
-from niceai.study.meeting import decisions
-from niceai.study.meeting.agenda import LEFT, agenda
 from niceai.study.reading import assignments
 from niceai.study.workspace import Study, open_study
 
 FOLDER = "demo-workspace"
 PRACTICE, NEW = "Practice", "New"
 FRAMES = {"A": 60, "B": 90, "C": 70, "D": 24, "E": 20, PRACTICE: 6, NEW: 12}
+_READ_SO_FAR = {"E": (0, 0.7, 0.3)}
 _MARKER = "demo.json"
 _NAMES = [reader.name for reader in READERS]
 
@@ -81,38 +80,31 @@ def _fill(study: Study, scratch: Path, password: str, progress: Progress) -> Non
 
     table = scratch / "sent" / "cases.csv"
     table.parent.mkdir()
-    polyps = write_cases(table, FRAMES, part(progress, 0, 0.7))
-    import_cases(study, SYSTEM, Upload.of_path(table), progress=part(progress, 0.7, 0.85))
+    polyps = write_cases(table, FRAMES, part(progress, 0, 0.6))
+    import_cases(study, SYSTEM, Upload.of_path(table), progress=part(progress, 0.6, 0.75))
 
-    for number, name in enumerate(("B", "C", PRACTICE, "D", "E")):
-        progress("Simulating the readers", 0.85 + 0.03 * number)
-        _read(study, name, [polyp for polyp in polyps if polyp.dataset == name], seed=number)
+    for number, dataset in enumerate(("B", "C", PRACTICE, "D", "E")):
+        progress("Simulating the readers", 0.75 + 0.05 * number)
+        assignments.assign(study, SYSTEM, dataset, _NAMES)
+        for reader, share in zip(READERS, _READ_SO_FAR.get(dataset, (1, 1, 1)), strict=True):
+            read(study, reader, dataset, polyps, share)
+        if dataset not in _READ_SO_FAR:
+            _meet(study, dataset, polyps, finish=dataset != "D")
     datasets.set_practice(study, SYSTEM, PRACTICE, True)
-    for name in ("A", "B", "C", PRACTICE):
-        datasets.approve(study, SYSTEM, name)
-        datasets.set_phase(study, SYSTEM, name, Phase.OPEN)
+    for dataset in ("A", "B", "C", PRACTICE):
+        datasets.approve(study, SYSTEM, dataset)
+        datasets.set_phase(study, SYSTEM, dataset, Phase.OPEN)
 
 
-def _read(study: Study, dataset: str, polyps: list[Polyp], seed: int) -> None:
-    """Take a dataset as far as the demo shows it: E is being read, and D adjudicated."""
-    grades = grades_table(polyps, repeats=dataset in ("B", "C"), seed=seed)
-    if dataset == "E":
-        done = grades["reader"].map(dict(zip(_NAMES, (0, 0.7, 0.3), strict=True))) * len(polyps)
-        grades = grades[grades.groupby("reader").cumcount() < done]
-    import_grades(study, SYSTEM, to_csv(grades), "grades.csv")
-    assignments.assign(study, SYSTEM, dataset, _NAMES)
-    if dataset == "E":
-        return
-
+def _meet(study: Study, dataset: str, polyps: Mapping[str, Polyp], *, finish: bool) -> None:
     datasets.set_phase(study, SYSTEM, dataset, Phase.ADJUDICATING)
-    if dataset != "D":
-        decisions.accept_together(study, SYSTEM, dataset, tolerance=1, present=_NAMES)
-    disputed = agenda(study, SYSTEM, dataset).among(*LEFT)
-    listed = cases.table(study, SYSTEM, dataset, Material.CASE_IDS).set_index("alias")
-    by_id = {polyp.case_id: polyp for polyp in polyps}
-    for alias in disputed[-2:] if dataset == "D" else disputed:
-        polyp = by_id[listed.at[alias, "case_id"]]
-        decision = decisions.Decision(
-            grades=talked_over(polyp, grades), box=polyp.box, reason="Settled by discussion."
-        )
-        decisions.decide(study, SYSTEM, alias, decision, present=_NAMES)
+    if finish:
+        meeting.accept_together(study, SYSTEM, dataset, tolerance=1, present=_NAMES)
+    disputed = meeting.agenda(study, SYSTEM, dataset).among(*meeting.LEFT)
+    case_ids = cases.table(study, SYSTEM, dataset, Material.CASE_IDS).set_index("alias")["case_id"]
+    for alias in disputed if finish else disputed[-2:]:
+        polyp, median = polyps[case_ids[alias]], meeting.meeting_case(study, SYSTEM, alias).median
+        # Talking it over takes a panel from its median towards what the polyp really shows.
+        grades = {c: round((median[c] + shown) / 2) for c, shown in asdict(polyp.look).items()}
+        decision = meeting.Decision(grades=grades, box=polyp.box, reason="Settled by discussion.")
+        meeting.decide(study, SYSTEM, alias, decision, present=_NAMES)

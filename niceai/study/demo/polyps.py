@@ -27,17 +27,21 @@ _DISTAL = (0.04, 0.08, 0.1, 0.1, 0.38, 0.3)
 class Polyp:
     """A case, with the truth that only the simulated readers get to see."""
 
-    case_id: str
-    dataset: str
+    number: int
     look: Look
     box: Box
+    neighbour: Box | None
+    """The second polyp of the frame, where this is the first of two."""
 
 
-def write_cases(table: Path, sizes: Mapping[str, int], progress: Progress) -> list[Polyp]:
-    """Write a table with this many frames in each dataset, and the frames beside it."""
+def write_cases(table: Path, sizes: Mapping[str, int], progress: Progress) -> dict[str, Polyp]:
+    """Write a table with this many frames in each dataset, and the frames beside it.
+
+    Gives the polyps by case id.
+    """
     rng = np.random.default_rng(0)
     total = sum(sizes.values())
-    polyps: list[Polyp] = []
+    polyps: dict[str, Polyp] = {}
     rows = []
     for number, (dataset, patient) in enumerate(_examinations(sizes, rng), 1):
         progress("Drawing polyps", number / total)
@@ -58,11 +62,12 @@ def write_cases(table: Path, sizes: Mapping[str, int], progress: Progress) -> li
         Image.fromarray(frame.pixels).save(table.with_name(name), quality=92)
         location = rng.choice(_LOCATIONS, p=_DISTAL if found[0] == 1 else _PROXIMAL)
         for kind, look, box in zip(found, looks, frame.boxes, strict=True):
-            polyp = Polyp(f"demo-{len(polyps) + 1:03d}", dataset, look, box)
-            polyps.append(polyp)
+            neighbour = None if box == frame.boxes[-1] else frame.boxes[-1]
+            case_id = f"demo-{len(polyps) + 1:03d}"
+            polyps[case_id] = Polyp(len(polyps), look, box, neighbour)
             rows.append(
                 {
-                    "case_id": polyp.case_id,
+                    "case_id": case_id,
                     "image": name,
                     "dataset": dataset,
                     "patient_id": f"SYN{patient:05d}",

@@ -1,18 +1,23 @@
 """Three simulated readers, who differ as people do."""
 
-from collections.abc import Sequence
+import secrets
+from collections.abc import Mapping
 from dataclasses import astuple, dataclass
 
 import numpy as np
-import pandas as pd
+from sqlalchemy import select
 
 from niceai.box import Box
 from niceai.nice import CATEGORIES
+from niceai.store.tables import Case, Task
+from niceai.study import accounts
 from niceai.study.accounts import Level
 from niceai.study.demo.polyps import FRAME, Polyp
+from niceai.study.reading import queue, saving
+from niceai.study.reading.answers import Answer
+from niceai.study.workspace import Study
 
 _TOWARDS_TYPE_2 = np.array([-1, 1] * 3)
-_REPEAT_EVERY = 7
 _COMMENTS = (
     "Glare hides part of the surface.",
     "The pattern differs from one side to the other.",
@@ -29,7 +34,8 @@ class Reader:
     """How many grades more readily than the others they see Type 2."""
     boldness: float
     """Above 1 they favour the ends of the scale, below 1 its middle."""
-    noise: float
+    noise: tuple[float, float]
+    """At the first case of a dataset, and at the last."""
     slips: float
     """The share of polyps that they take for the other type."""
     margin: float
@@ -38,46 +44,52 @@ class Reader:
 
 
 READERS = (
-    Reader("reader-1", Level.EXPERT, 18, 0.0, 1.2, 0.3, 0.01, 0.02, 11),
-    Reader("reader-2", Level.EXPERT, 9, 0.45, 1.05, 0.38, 0.02, 0.09, 15),
-    Reader("reader-3", Level.BEGINNER, 2, -0.1, 0.8, 0.55, 0.06, -0.02, 24),
+    Reader("reader-1", Level.EXPERT, 18, 0.0, 1.2, (0.3, 0.3), 0.01, 0.02, 11),
+    Reader("reader-2", Level.EXPERT, 9, 0.45, 1.05, (0.35, 0.4), 0.02, 0.09, 15),
+    Reader("reader-3", Level.BEGINNER, 2, -0.1, 0.8, (0.8, 0.35), 0.06, -0.02, 24),
 )
 
 
-def grades_table(polyps: Sequence[Polyp], *, repeats: bool, seed: int) -> pd.DataFrame:
-    """Every reader's read of every polyp, each reader in an order of their own."""
-    rows = []
-    for number, reader in enumerate(READERS):
-        rng = np.random.default_rng([seed, number])
-        order = [polyps[index] for index in rng.permutation(len(polyps))]
-        again = order[::_REPEAT_EVERY] if repeats else []
-        rows += [_read(reader, polyp, "primary", rng) for polyp in order]
-        rows += [_read(reader, polyp, "repeat", rng) for polyp in again]
-    return pd.DataFrame(rows)
+def read(
+    study: Study, reader: Reader, dataset: str, polyps: Mapping[str, Polyp], share: float = 1
+) -> None:
+    """Work through this share of the reader's queue, saving as the grading page does."""
+    with study.write() as session:
+        user = accounts.as_actor(accounts.named(session, reader.name))
+        tokens = queue.queue(study, user, dataset).tokens
+        query = select(Task.token, Task.kind, Case.case_id).join(Case).where(Task.token.in_(tokens))
+        tasks = {task.token: task for task in session.execute(query)}
+        for position, token in enumerate(tokens[: round(share * len(tokens))]):
+            polyp = polyps[tasks[token].case_id]
+            seed = [READERS.index(reader), polyp.number, tasks[token].kind == "repeat"]
+            rng = np.random.default_rng(seed)
+            entry = saving.Entry(
+                key=secrets.token_hex(16),
+                token=token,
+                answer=answer(reader, polyp, position / len(tokens), rng),
+                seconds=round(reader.seconds * rng.lognormal(0, 0.35), 1),
+                age=reader.seconds * (len(tokens) - position),
+            )
+            saving.save(study, user, entry)
 
 
-def talked_over(polyp: Polyp, grades: pd.DataFrame) -> dict[str, int]:
-    """Where a meeting ends up: between its readers' median and what the polyp really shows."""
-    theirs = grades.loc[grades["case_id"] == polyp.case_id, list(CATEGORIES)].median()
-    return {name: round(grade) for name, grade in ((theirs + astuple(polyp.look)) / 2).items()}
-
-
-def _read(reader: Reader, polyp: Polyp, kind: str, rng: np.random.Generator) -> dict[str, object]:
+def answer(reader: Reader, polyp: Polyp, along: float, rng: np.random.Generator) -> Answer:
+    """What a reader makes of a polyp, `along` (0 to 1) their way through its dataset."""
+    noise = np.interp(along, (0, 1), reader.noise)
     seen = reader.boldness * (np.array(astuple(polyp.look)) - 3)
     if rng.random() < reader.slips:
         seen *= -0.6
     # A first impression of the whole polyp colours all six grades.
-    impression = rng.normal(reader.leaning, 0.6 * reader.noise)
-    grades = 3 + seen + impression * _TOWARDS_TYPE_2 + rng.normal(0, reader.noise, len(seen))
-    x, y, width, height = polyp.box
+    impression = rng.normal(reader.leaning, 0.6 * noise)
+    grades = 3 + seen + impression * _TOWARDS_TYPE_2 + rng.normal(0, noise, len(seen))
+
+    x, y, width, height = (reader.level is Level.BEGINNER and polyp.neighbour) or polyp.box
     left, top, right, bottom = rng.normal(reader.margin, 0.025, 4) * (width, height, width, height)
-    box = Box.from_corners(x - left, y - top, x + width + right, y + height + bottom)
-    return {
-        "case_id": polyp.case_id,
-        "reader": reader.name,
-        "kind": kind,
-        **dict(zip(CATEGORIES, grades.round().clip(1, 5).astype(int), strict=True)),
-        **(box.clamped(*FRAME) or polyp.box)._asdict(),
-        "comment": rng.choice(_COMMENTS) if rng.random() < 0.03 else "",
-        "seconds": round(reader.seconds * rng.lognormal(0, 0.35), 1),
-    }
+    return Answer(
+        box=Box.from_corners(x - left, y - top, x + width + right, y + height + bottom).clamped(
+            *FRAME
+        ),
+        choices=dict(zip(CATEGORIES, grades.round().clip(1, 5).astype(int).tolist(), strict=True)),
+        suspect_serrated=bool(polyp.look.surface_type1 > 4 and rng.random() < 0.08),
+        comment=str(rng.choice(_COMMENTS)) if rng.random() < 0.04 else "",
+    )

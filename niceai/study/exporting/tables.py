@@ -52,7 +52,7 @@ def case_table(chosen: Selection, images: pd.Series) -> pd.DataFrame:
     with chosen.study.read() as session:
         extra = {row.id: row.extra for row in session.execute(query)}
     others = pd.DataFrame([extra.get(case_pk, {}) for case_pk in rows.index], rows.index)
-    return table.join(rows["exam_date"]).join(others, rsuffix=" (other)")
+    return table.join(rows["exam_date"]).join(others, suffixes=("", " (other)"))
 
 
 def grades(chosen: Selection) -> pd.DataFrame:

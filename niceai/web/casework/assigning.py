@@ -1,0 +1,69 @@
+"""Sharing patients out among datasets."""
+
+from collections.abc import Sequence
+from datetime import date
+from typing import Any
+
+import streamlit as st
+
+from niceai.study.actor import Actor
+from niceai.study.blinding import Phase, View
+from niceai.study.casework import splitting
+from niceai.study.workspace import Study
+from niceai.web import widgets
+from niceai.web.text import plain
+
+_USUAL = (("A", 60), ("B", 20), ("C", 20))
+_AT_RANDOM = "At random, balanced by histology"
+_EARLIEST = date(1990, 1, 1)
+
+
+def show(study: Study, user: Actor, views: Sequence[View]) -> None:
+    movable = [view.name for view in views if view.phase is Phase.SETUP]
+    if not movable:
+        st.info("Cases move only between datasets in the setup phase, and none is in it now.")
+        return
+    form, result = st.columns(2, gap="large")
+    with form:
+        sources = st.multiselect("Patients of", movable, movable[-1])
+        at_random = st.radio("How", [_AT_RANDOM, "By date"], horizontal=True) == _AT_RANDOM
+        # A, B and C are only suggested while they can still take cases.
+        started = {view.name for view in views} - set(movable)
+        shares, starts = [], []
+        for row, (usual, share) in enumerate(_USUAL):
+            left, right = st.columns(2)
+            labels: dict[str, Any] = {"label_visibility": "collapsed" if row else "visible"}
+            name = left.text_input(
+                "To dataset", "" if usual in started else usual, key=f"to {row}", **labels
+            ).strip()
+            if at_random:
+                given = right.number_input("Share", 0, 100, share, key=f"share {row}", **labels)
+                shares += [(name, float(given))] if name and given else []
+            else:
+                start = right.date_input(
+                    "First examined from",
+                    None,
+                    _EARLIEST,
+                    key=f"from {row}",
+                    disabled=not starts,
+                    format="YYYY-MM-DD",
+                    **labels,
+                )
+                starts += [(name, start)] if name else []
+        seed = st.number_input("Seed", 0, value=0, width=150) if at_random else 0
+
+    with result:
+        later = [(name, start) for name, start in starts[1:] if start]
+        if not sources or not (shares or (later and len(later) == len(starts) - 1)):
+            st.info("Say where the patients are and where they go, and the result shows here.")
+            return
+        if at_random:
+            plan = splitting.at_random(study, user, sources, shares, seed=seed)
+        else:
+            plan = splitting.by_date(study, user, sources, starts[0][0], later)
+        st.caption("A trains the network, B fits the NICE scores, and any other is only tested on.")
+        widgets.table(plan.summary, "split")
+        for note in plan.notes:
+            st.warning(plain(note))
+        if st.button("Assign these patients", type="primary"):
+            widgets.done(f"Cases moved: {splitting.carry_out(study, user, plan):,}.")

@@ -1,0 +1,64 @@
+"""Erasing a patient, and the record of those who were."""
+
+import pandas as pd
+import streamlit as st
+
+from niceai.study.actor import Actor
+from niceai.study.casework import erasing
+from niceai.study.workspace import Study
+from niceai.web import widgets
+from niceai.web.text import plain
+
+TAB = "Erase a patient"
+
+
+def show(study: Study, user: Actor) -> None:
+    form, record = st.columns([2, 3], gap="large")
+    with form, widgets.reporting():
+        st.write(
+            "For a patient who withdraws. Where cases have no patient id, open one of them and "
+            "erase from there."
+        )
+        stones = erasing.tombstones(study, user)
+        # A new key after each erasure, so that the id does not stay on the screen.
+        if patient_id := st.text_input("Patient id", key=f"withdrawn {len(stones)}"):
+            confirm(study, user, patient_id=patient_id)
+    with record:
+        _show_tombstones(study, user, stones)
+
+
+def confirm(
+    study: Study, user: Actor, *, patient_id: str | None = None, alias: str | None = None
+) -> None:
+    extent = erasing.preview(study, user, patient_id=patient_id, alias=alias)
+    st.warning(plain("\n".join(["This erases all of one patient.", *extent.describe()])))
+    sure = st.checkbox("I understand that this cannot be undone", key=f"sure {alias} {patient_id}")
+    if st.button("Erase the patient", type="primary", disabled=not sure):
+        with st.spinner("Erasing"):
+            erasing.erase(study, user, patient_id=patient_id, alias=alias)
+        st.query_params.from_dict({"erased": "yes"})
+        widgets.done("The patient is erased.")
+
+
+def _show_tombstones(study: Study, user: Actor, stones: list[erasing.Tombstone]) -> None:
+    if not stones:
+        st.caption("No patient has been erased.")
+        return
+    if not all(stone.scrubbed for stone in stones):
+        st.error("An erasure is unfinished: the database's files may still hold traces.")
+        if st.button("Finish it"):
+            finished = erasing.finish(study, user)
+            widgets.done("Finished." if finished else "The disk is full or the database is busy.")
+    st.info(plain("\n".join(["The last erasure:", *stones[0].extent.describe()])))
+    rows = [
+        {
+            "When (UTC)": f"{stone.at:%Y-%m-%d %H:%M}",
+            "By": stone.by,
+            "Cases": stone.extent.cases,
+            "Reads": stone.extent.reads,
+            "Models": ", ".join(stone.extent.models),
+            "Backups": ", ".join(stone.extent.backups),
+        }
+        for stone in stones
+    ]
+    widgets.table(pd.DataFrame(rows), "erasures")

@@ -1,0 +1,143 @@
+"""Finding cases, as thumbnails or as a table."""
+
+import math
+from collections.abc import Sequence
+from io import BytesIO
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+from PIL import Image, ImageDraw
+
+from niceai.box import BOX_COLUMNS, Box
+from niceai.study import access, cases, images
+from niceai.study.actor import Actor
+from niceai.study.blinding import Material, View
+from niceai.study.casework import details
+from niceai.study.workspace import Study
+from niceai.web import widgets
+from niceai.web.text import plain
+
+_ACROSS, _DOWN = 6, 2
+_ROWS = 500
+_OUTLINE = "#00E676"
+_FILTERS = {
+    "histology_class": "Histology",
+    "location": "Location",
+    "morphology": "Morphology",
+    "light": "Light",
+}
+_COLUMNS = (
+    *("alias", "case_id", "dataset", "patient_id", "lesion_id", "histology", "histology_class"),
+    *("size_mm", "location", "morphology", "light", "exam_date", "included", "excluded"),
+    *("file_name", *BOX_COLUMNS),
+)
+
+
+def show(study: Study, user: Actor, views: Sequence[View]) -> None:
+    bar = st.container(horizontal=True, vertical_alignment="bottom")
+    with bar:
+        view = widgets.choose_dataset(
+            study, user, Material.IMAGES, Material.HISTOLOGY, prefer=("C",), among=views
+        )
+    st.session_state["browsing"] = view.name
+    with bar:
+        words = st.text_input("Search all datasets", placeholder="Id or file", **_kept("search"))
+    searched = [each for each in views if each.allows(Material.IMAGES)] if words else []
+    table = details.browse(study, user, [each.name for each in searched or [view]])
+    with bar:
+        found = _filtered(details.matching(table, words), table)
+        style = st.segmented_control(
+            "Show as", ["Gallery", "Table"], default="Gallery", required=True, **_kept("style")
+        )
+
+    size = _ACROSS * _DOWN if style == "Gallery" else _ROWS
+    body = st.container()
+    turner, count = st.columns(2, vertical_alignment="center")
+    pages = max(1, math.ceil(len(found) / size))
+    number = turner.pagination(pages, **_kept(f"page {view.name} {len(found)} {size}"))
+    count.caption(f"{len(found):,} of {len(table):,} cases", text_alignment="right")
+    with body:
+        start = (number - 1) * size
+        if found.empty:
+            st.info("No case matches." if len(table) else "This dataset has no cases.")
+        elif style == "Gallery":
+            _thumbnails(study, user, found[start : start + size])
+        else:
+            _table(found[start : start + size])
+    offer_the_rest(study, user, view)
+
+
+def offer_the_rest(study: Study, user: Actor, view: View) -> None:
+    """Say which of a case's details are held back, with the button that would show them."""
+    if not view.allows(*cases.COLUMNS):
+        with widgets.reporting():
+            access.require(study, user, view.name, *cases.COLUMNS)
+
+
+def outlined(jpeg: bytes, width: int, box: Box | None, others: Sequence[Box] = ()) -> Image.Image:
+    """A picture with its boxes, which are in the pixels of a source that is `width` wide."""
+    picture = Image.open(BytesIO(jpeg))
+    pen, scale = ImageDraw.Draw(picture), picture.width / width
+    for each, colour in [*((other, "white") for other in others), (box, _OUTLINE)]:
+        if each:
+            edges = [edge * scale for edge in (each.x, each.y, each.right, each.bottom)]
+            pen.rectangle(edges, outline=colour, width=max(2, picture.width // 400))
+    return picture
+
+
+def _kept(name: str) -> dict[str, Any]:
+    """Widget options for a choice that outlasts a visit to one case."""
+    return {"key": f"cases {name}", "persist_state": "session"}
+
+
+def _filtered(found: pd.DataFrame, table: pd.DataFrame) -> pd.DataFrame:
+    """`found` under the filters, which offer the values that `table` has."""
+    for column, label in _FILTERS.items():
+        if column in table and table[column].nunique(dropna=False) > 1:
+            values = sorted(table[column].dropna().unique())
+            chosen = st.selectbox(label, values, None, placeholder="Any", **_kept(column))
+            found = found if chosen is None else found[found[column] == chosen]
+    only = {
+        "Included": found["included"],
+        "Excluded": ~found["included"],
+        "No imported box": found["x"].isna(),
+    }
+    chosen = st.selectbox("Only", only, None, placeholder="All", **_kept("only"))
+    found = found if chosen is None else found[only[chosen]]
+    return found
+
+
+def _thumbnails(study: Study, user: Actor, rows: pd.DataFrame) -> None:
+    copies = images.of_cases(study, user, rows["alias"].tolist())
+    for position, row in enumerate(rows.to_dict("records")):
+        if position % _ACROSS == 0:
+            cells = st.columns(_ACROSS)
+        with cells[position % _ACROSS].container(gap=None), widgets.reporting():
+            alias = row["alias"]
+            box = None if pd.isna(row["x"]) else Box(*(int(row[edge]) for edge in BOX_COLUMNS))
+            st.image(outlined(copies[alias].thumbnail(), row["image_width"], box), width="stretch")
+            known = {name: value for name, value in row.items() if pd.notna(value)}
+            state = known.get("histology_class") if row["included"] else "excluded"
+            label = plain(known.get("case_id", alias)) + (f" :gray[· {state}]" if state else "")
+            if st.button(label, key=f"open {alias}", type="tertiary"):
+                _open(alias)
+
+
+def _table(rows: pd.DataFrame) -> None:
+    st.caption("Tick a row to open its case. The Export page downloads this table.")
+    shown = rows[[column for column in _COLUMNS if column in rows]]
+    picked = st.dataframe(
+        shown,
+        hide_index=True,
+        on_select="rerun",
+        selection_mode="single-row",
+        placeholder="",
+    ).selection.rows
+    if picked:
+        _open(rows["alias"].iloc[picked[0]])
+
+
+def _open(alias: str) -> None:
+    st.query_params["case"] = alias
+    st.rerun()

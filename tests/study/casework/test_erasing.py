@@ -1,0 +1,117 @@
+import numpy as np
+import pytest
+from sqlalchemy import func, select
+
+from niceai.errors import UserError
+from niceai.store.tables import Base, Case, Image, Job, Read
+from niceai.study import access, audit_log, backup, images
+from niceai.study.actor import SYSTEM, NotAllowed
+from niceai.study.casework import details, erasing
+from tests import builders
+
+MARK = "WITHDRAWN"
+
+
+@pytest.fixture
+def patient(study, readers):
+    """Two cases with a mark in every field that holds text, beside a patient who stays."""
+    builders.add_read(study, builders.add_case(study, case_id="stays", patient_id="q"), readers[0])
+    found = []
+    for dataset in "BC":
+        text = {name: f"{MARK} {name} {dataset}" for name in ("case_id", "file_name", "lesion_id")}
+        case = builders.add_case(study, dataset, patient_id=MARK, extra={"name": MARK}, **text)
+        builders.add_read(study, case, readers[0], comment=f"{MARK} " * 900)
+        builders.add_consensus(study, case, reason=MARK)
+        details.correct(study, SYSTEM, case.alias, location=f"{MARK} location")
+        images.of_case(study, SYSTEM, case.alias).jpeg()
+        found.append(case)
+    return found
+
+
+def files_with(study, needle):
+    files = (path for path in study.folder.rglob("*") if path.is_file())
+    return [path.name for path in files if needle in path.read_bytes()]
+
+
+def rows_with(study, needle):
+    with study.read() as session:
+        tables = Base.metadata.sorted_tables
+        return [t.name for t in tables if needle in repr(session.execute(select(t)).all())]
+
+
+def count(study, table):
+    with study.read() as session:
+        return session.scalar(select(func.count()).select_from(table))
+
+
+def test_not_a_byte_of_the_patient_is_left(study, coordinator, patient):
+    copy = images.of_case(study, SYSTEM, patient[0].alias)
+    traces = [copy.original.read_bytes(), copy.jpeg()]
+    if study.database.is_sqlite:
+        traces += [MARK.encode(), copy.original.name.encode()]
+    with study.write() as session:
+        session.add(Job(kind="training", work="", options={}, state="failed", error=MARK))
+    assert all(files_with(study, trace) for trace in traces)
+
+    stone = erasing.erase(study, coordinator, patient_id=MARK)
+
+    assert [files_with(study, trace) for trace in traces] == [[]] * len(traces)
+    assert rows_with(study, MARK) == []
+    assert [count(study, table) for table in (Case, Image, Read)] == [1, 1, 1]
+    assert (stone.by, stone.scrubbed) == ("coordinator", True)
+    assert stone.extent == erasing.Extent(2, 2, 2, ["B", "C"], [], [])
+    assert len(audit_log.search(study, SYSTEM, action="case corrected")) == 2
+    assert not any(view.exposed for view in access.views(study, coordinator).values())
+    with study.read() as session:
+        assert erasing.erased_images(session, [copy.original.name, "0"]) == {copy.original.name}
+
+
+def test_whatever_a_table_holds_of_a_case_goes_with_it():
+    for table in Base.metadata.sorted_tables:
+        if "case_pk" in table.columns and table.name != "audit_events":
+            assert [key.ondelete for key in table.c.case_pk.foreign_keys] == ["CASCADE"], table.name
+
+
+def test_only_backups_made_since_the_patient_came_are_listed(study, tmp_path):
+    builders.add_case(study)
+    backup.save(study, SYSTEM, tmp_path / "before.zip")
+    builders.add_case(study, patient_id="p")
+    backup.save(study, SYSTEM, tmp_path / "since.zip")
+    listed = erasing.erase(study, SYSTEM, patient_id="p").extent.backups
+    assert listed == [str((tmp_path / "since.zip").resolve())]
+
+
+def test_without_a_patient_id_the_lesion_and_the_image_go(study):
+    pixels = np.full((96, 128, 3), 90, np.uint8)
+    case = builders.add_case(study, lesion_id="1")
+    builders.add_case(study, lesion_id="1", pixels=pixels)
+    builders.add_case(study, patient_id="misfiled", pixels=pixels)
+    builders.add_case(study, patient_id="misfiled", lesion_id="1")
+    builders.add_case(study)
+    extent = erasing.erase(study, SYSTEM, alias=case.alias).extent
+    assert (extent.cases, extent.images, extent.cases_of_others) == (3, 2, 1)
+    assert count(study, Case) == 2
+
+
+def test_an_interrupted_erasure_says_so_and_can_be_finished(study, patient, monkeypatch):
+    with monkeypatch.context() as patched:
+        patched.setattr(erasing, "scrub", lambda database: False)
+        assert not erasing.erase(study, SYSTEM, patient_id=MARK).scrubbed
+    assert files_with(study, MARK.encode()) or not study.database.is_sqlite
+    assert erasing.finish(study, SYSTEM)
+    assert erasing.tombstones(study, SYSTEM)[0].scrubbed
+    assert files_with(study, MARK.encode()) == []
+
+
+def test_a_refused_erasure_takes_nothing(study, readers, patient):
+    with pytest.raises(NotAllowed):
+        erasing.erase(study, readers[0], patient_id=MARK)
+    for unknown in (MARK.lower(), "", None):
+        with pytest.raises(UserError, match="There is no patient"):
+            erasing.erase(study, SYSTEM, patient_id=unknown)
+    with study.write() as session:
+        session.add(Job(kind="training", work="", options={}))
+    with pytest.raises(UserError, match="Work is running"):
+        erasing.erase(study, SYSTEM, patient_id=MARK)
+    assert count(study, Case) == 3
+    assert erasing.tombstones(study, SYSTEM) == []

@@ -1,0 +1,105 @@
+from datetime import date
+
+import numpy as np
+import pytest
+
+from niceai.errors import UserError
+from niceai.study import access
+from niceai.study.actor import SYSTEM, NotAllowed
+from niceai.study.blinding import Material
+from niceai.study.casework import details, splitting
+from tests import builders
+
+HALVES = [("B", 1), ("C", 1)]
+
+
+def placed(study):
+    table = details.browse(study, SYSTEM, access.views(study, SYSTEM))
+    return dict(zip(table["case_id"], table["dataset"], strict=True))
+
+
+def test_a_random_split_is_balanced_keeps_patients_whole_and_waits_to_be_carried_out(study):
+    for number in range(16):
+        histology = "adenoma" if number < 12 else "hyperplastic"
+        builders.add_case(
+            study, "New", case_id=str(number), patient_id=str(number // 2), histology=histology
+        )
+    plan = splitting.at_random(study, SYSTEM, ["New"], HALVES, seed=3)
+    assert plan.summary.to_numpy().tolist() == [["B", 4, 8, 6, 2], ["C", 4, 8, 6, 2]]
+    assert set(placed(study).values()) == {"New"}
+
+    assert splitting.carry_out(study, SYSTEM, plan) == 16
+    now = placed(study)
+    assert all(now[str(number)] == now[str(number + 1)] for number in range(0, 16, 2))
+
+
+def test_a_lesion_or_an_image_links_cases_but_every_patients_lesion_1_does_not(study):
+    pixels = np.full((96, 128, 3), 90, np.uint8)
+    first = builders.add_case(study, "New", case_id="a", patient_id="p", lesion_id="1")
+    builders.add_case(study, "New", case_id="b", patient_id="p", pixels=pixels)
+    builders.add_case(study, "New", case_id="c", lesion_id="x", pixels=pixels)
+    builders.add_case(study, "B", case_id="d", lesion_id="x")
+    builders.add_case(study, "New", case_id="e", patient_id="q", lesion_id="1")
+    assert splitting.move_patient(study, SYSTEM, first.alias, "c") == 4
+    assert placed(study) == {"a": "C", "b": "C", "c": "C", "d": "C", "e": "New"}
+
+
+def test_by_date_a_patient_goes_with_their_first_examination(study):
+    for case_id, patient, day in (
+        ("early", "p", date(2024, 6, 30)),
+        ("returned", "p", date(2024, 9, 1)),
+        ("undated", "p", None),
+        ("on the day", "q", date(2024, 7, 1)),
+        ("never dated", "r", None),
+    ):
+        builders.add_case(study, "New", case_id=case_id, patient_id=patient, exam_date=day)
+    plan = splitting.by_date(study, SYSTEM, ["New"], "B", [("C", date(2024, 7, 1))])
+    splitting.carry_out(study, SYSTEM, plan)
+    assert placed(study) == {
+        **dict.fromkeys(["early", "returned", "undated"], "B"),
+        "on the day": "C",
+        "never dated": "New",
+    }
+    assert [note[-4:] for note in plan.notes] == [": 1.", ": 1."]
+
+
+def test_a_blind_coordinator_splits_without_seeing_histology(study, coordinator):
+    builders.add_case(study, "New", patient_id="p")
+    builders.add_case(study, "A", patient_id="p")
+    plan = splitting.at_random(study, coordinator, ["New"], HALVES)
+    assert list(plan.summary) == ["dataset", "patients", "cases"]
+    assert "a dataset that you did not choose: 1" in plan.notes[0]
+    assert not access.views(study, coordinator)["New"].exposed
+
+
+def test_exposures_follow_a_case_and_unreviewed_images_withdraw_approval(study, coordinator):
+    case = builders.add_case(study, "New")
+    builders.set_phase(study, "C", "setup", approved=True)
+    access.reveal(study, coordinator, "New", Material.HISTOLOGY)
+    splitting.move_patient(study, SYSTEM, case.alias, "C")
+    view = access.views(study, coordinator)["C"]
+    assert (view.exposed, view.approved) == ({Material.HISTOLOGY}, False)
+
+
+@pytest.mark.parametrize("started", ["New", "C"])
+def test_nothing_moves_once_reading_has_started(study, started):
+    builders.add_case(study, "New", case_id="a")
+    plan = splitting.at_random(study, SYSTEM, ["New"], [("C", 1)])
+    builders.set_phase(study, started, "reading")
+    with pytest.raises(UserError, match=f"rules out {started}"):
+        splitting.carry_out(study, SYSTEM, plan)
+    assert placed(study) == {"a": "New"}
+
+
+def test_bad_requests(study, readers):
+    builders.add_case(study, "New")
+    for shares in ([], [("B", 0)], [("B", float("nan"))], [("B", 1), ("b", 1)], [(" ", 1)]):
+        with pytest.raises(UserError):
+            splitting.at_random(study, SYSTEM, ["New"], shares)
+    day = date(2024, 1, 1)
+    with pytest.raises(UserError, match="None of these cases has a date"):
+        splitting.by_date(study, SYSTEM, ["New"], "B", [("C", day)])
+    with pytest.raises(UserError, match="later than the last"):
+        splitting.by_date(study, SYSTEM, ["New"], "A", [("B", day), ("C", day)])
+    with pytest.raises(NotAllowed):
+        splitting.at_random(study, readers[0], ["New"], HALVES)

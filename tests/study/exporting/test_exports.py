@@ -1,0 +1,253 @@
+import json
+import zipfile
+from contextlib import closing
+from datetime import date
+from io import BytesIO
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+from PIL import Image
+
+from niceai.box import BOX_COLUMNS, Box
+from niceai.errors import UserError
+from niceai.imaging.synthetic import Look, draw_frame
+from niceai.store import queries
+from niceai.study import access, audit_log, datasets, images
+from niceai.study.actor import SYSTEM, NotAllowed
+from niceai.study.blinding import Material
+from niceai.study.casework import details
+from niceai.study.exporting import exports
+from niceai.study.exporting.selection import Request
+from niceai.study.importing.cases import CaseOptions, import_cases
+from niceai.study.importing.grades import import_grades
+from niceai.study.importing.upload import Upload
+from niceai.study.workspace import open_study
+from tests import builders
+
+FORMULA = '=HYPERLINK("x", "용종")'
+AGREED = Box(21, 17, 59, 47)
+WITHOUT_A_MODEL = [kind for kind in exports.KINDS if kind not in ("predictions", "features")]
+
+
+@pytest.fixture
+def filled(study, readers):
+    """Every kind of case and read. Whatever identifies a patient has SECRET in it."""
+    shared = np.random.default_rng(0).integers(60, 200, (96, 128, 3), dtype=np.uint8)
+    who = {"patient_id": "SECRET-007", "file_name": "SECRET/kim.png", "pixels": shared}
+    one = builders.add_case(
+        study,
+        "B",
+        case_id="001",
+        lesion_id="SECRET-l",
+        size_mm=4.125,
+        location="rectum",
+        morphology="IIa",
+        light="NBI",
+        exam_date=date(2024, 2, 1),
+        extra={"Name": "SECRET 김", "note": FORMULA},
+        **who,
+    )
+    odd = {"histology": "TSA", "histology_class": "serrated"}
+    two = builders.add_case(study, "B", case_id="-2", box=Box(97, 0, 31, 95), **odd, **who)
+    builders.add_case(study, "C", case_id="no box", box=None, histology=None, file_name="kim.png")
+    details.correct(study, SYSTEM, two.alias, lesion_id="SECRET-m")
+
+    first, second, third = readers
+    builders.add_read(study, one, first, (1, 1, 1, 1, 1, 1))
+    builders.add_read(study, one, first, comment=FORMULA, seconds=12.125, suspect_type3=True)
+    builders.add_read(study, one, first, (5, 5, 5, 5, 5, 5), blind=False)
+    builders.add_read(study, one, first, kind="repeat", diagnosis="adenoma", high_confidence=False)
+    builders.add_read(study, one, second, source="imported", box=None, comment="two\nlines")
+    builders.add_read(study, one, third, None, box=None, cannot_assess="Blurred")
+    builders.add_read(study, two, third, None, box=Box(97, 0, 31, 95), kind="practice", blind=False)
+    builders.add_consensus(study, one, box=AGREED, present=[first.id, second.id])
+    for name in "BC":
+        builders.set_phase(study, name, "open", approved=True)
+    return study
+
+
+@pytest.fixture
+def other(tmp_path):
+    with closing(open_study(tmp_path / "other")) as study:
+        yield study
+
+
+def table(study, kind, **options):
+    return exports.prepare(study, SYSTEM, kind, Request(**options)).content.reset_index(drop=True)
+
+
+def save(study, kind, path, **options):
+    exports.prepare(study, SYSTEM, kind, Request(**options)).save(path)
+    return path
+
+
+def contents(export):
+    """Every byte of an export, unpacked."""
+    if isinstance(export.content, pd.DataFrame):
+        return b"".join(export.stream(".csv"))
+    archive = zipfile.ZipFile(BytesIO(b"".join(export.stream(".zip"))))
+    return b"".join(name.encode() + archive.read(name) for name in archive.namelist())
+
+
+@pytest.mark.parametrize("history", [False, True])
+@pytest.mark.parametrize("suffix", [".csv", ".xlsx"])
+def test_cases_and_grades_come_back_unchanged(filled, other, tmp_path, suffix, history):
+    sent = save(filled, "images", tmp_path / "out.zip", identifiers=True)
+    grades = save(filled, "grades", tmp_path / f"grades{suffix}", history=history)
+    import_cases(other, SYSTEM, Upload.of_path(sent))
+    import_grades(other, SYSTEM, grades)
+
+    for kind, new in (("cases", ["image"]), ("grades", ["saved_at", "revision"])):
+        there, here = (
+            table(each, kind, identifiers=True, history=history).drop(columns=new)
+            for each in (filled, other)
+        )
+        pd.testing.assert_frame_equal(here, there)
+    assert len(here) == 6 + history
+    assert not import_grades(other, SYSTEM, grades).changes_anything
+
+
+@pytest.mark.parametrize("identifiers", [False, True])
+@pytest.mark.parametrize("suffix", [".csv", ".xlsx"])
+def test_importing_a_studys_own_export_changes_nothing(filled, tmp_path, suffix, identifiers):
+    details.exclude(filled, SYSTEM, details.browse(filled, SYSTEM, "C")["alias"][0], "blurred")
+    cases = save(filled, "cases", tmp_path / "out" / f"cases{suffix}", identifiers=identifiers)
+    grades = save(filled, "grades", tmp_path / "out" / f"grades{suffix}")
+    assert not import_cases(filled, SYSTEM, Upload.of_path(cases)).changes_anything
+    assert not import_grades(filled, SYSTEM, grades).changes_anything
+
+
+def test_a_case_table_imports_beside_a_folder_of_images(filled, other, tmp_path):
+    save(filled, "images", tmp_path / "out" / "images")
+    import_cases(other, SYSTEM, Upload.of_path(save(filled, "cases", tmp_path / "out" / "c.xlsx")))
+    there, here = table(filled, "cases"), table(other, "cases", identifiers=True)
+    pd.testing.assert_frame_equal(here.drop(columns="exam_date"), there)
+
+
+@pytest.mark.parametrize("name", ["folder", "boxes.zip"])
+@pytest.mark.parametrize("kind", ["coco", "voc", "yolo"])
+def test_boxes_come_back_unchanged(filled, other, tmp_path, kind, name):
+    export = exports.prepare(filled, SYSTEM, kind)
+    export.save(tmp_path / name)
+    import_cases(other, SYSTEM, Upload.of_path(tmp_path / name), CaseOptions(dataset="B"))
+
+    back = table(other, "cases").sort_values("x")
+    assert back[list(BOX_COLUMNS)].to_numpy().tolist() == [list(AGREED), [97, 0, 31, 95]]
+    assert back["histology_class"].tolist() == ["adenoma", "serrated"]
+    assert kind == "yolo" or back["case_id"].tolist() == ["001", "-2"]
+    assert export.notes == ["Left out, as they have no box: no box."]
+
+
+def test_the_imported_boxes_can_be_asked_for(filled, tmp_path):
+    written = json.loads(
+        save(filled, "coco", tmp_path / "a.json", imported_boxes=True).read_bytes()
+    )
+    assert list(builders.BOX) in [each["bbox"] for each in written["annotations"]]
+
+
+def test_the_reads_that_count_are_marked(filled):
+    counted = table(filled, "grades").query("counted")
+    with filled.read() as session:
+        expected = queries.last_blind(queries.reads(session, [1, 2]))
+    assert counted["revision"].tolist() == expected["revision"].tolist() == [2, 1, 1]
+    assert table(filled, "consensus")["present"].tolist() == ["reader-1, reader-2"]
+
+
+@pytest.mark.parametrize("kind", WITHOUT_A_MODEL)
+def test_nothing_identifies_a_patient_unless_asked_for(filled, kind):
+    builders.add_case(filled, "C", case_id="secret-008-polyp", patient_id="SECRET-008")
+    hidden = contents(exports.prepare(filled, SYSTEM, kind)).lower()
+    assert not [word for word in (b"secret", b"kim.", b"/kim", b"2024-02-01") if word in hidden]
+    if kind not in ("grades", "consensus"):
+        shown = contents(exports.prepare(filled, SYSTEM, kind, Request(identifiers=True)))
+        assert b"SECRET" in shown or b"/kim" in shown
+
+
+def test_a_pseudonym_is_one_patients_in_every_export_and_no_other_studys(filled, other):
+    builders.add_case(other, patient_id="SECRET-007")
+    first, again = (set(table(filled, "cases")["patient_id"].dropna()) for _ in range(2))
+    assert len(first) == 1
+    assert first == again != set(table(other, "cases")["patient_id"])
+
+
+def test_a_formula_stays_text_in_a_workbook(filled, tmp_path):
+    sheet = openpyxl.load_workbook(save(filled, "grades", tmp_path / "grades.xlsx")).active
+    (cell,) = (cell for row in sheet.iter_rows() for cell in row if FORMULA in str(cell.value))
+    assert cell.data_type == "s"
+
+
+@pytest.mark.parametrize("kind", WITHOUT_A_MODEL)
+def test_only_a_coordinator_who_may_see_it_exports_it(filled, coordinator, guest, kind):
+    builders.assign(filled, "B", coordinator)
+    builders.set_phase(filled, "B", "reading", approved=True)
+    with pytest.raises(NotAllowed):
+        exports.prepare(filled, guest, kind, Request(("C",)))
+    if kind == "audit":
+        shown = contents(exports.prepare(filled, coordinator, kind))
+        assert b"held back" in shown
+        assert b"lesion_id" not in shown
+    else:
+        with pytest.raises(access.HeldBack):
+            exports.prepare(filled, coordinator, kind, Request(aliases=True))
+
+
+def test_grades_under_aliases_keep_a_meeting_blind(filled, coordinator):
+    builders.set_phase(filled, "B", "adjudicating")
+    with pytest.raises(access.HeldBack):
+        exports.prepare(filled, coordinator, "grades", Request(("B",)))
+    export = exports.prepare(filled, coordinator, "grades", Request(("B",), aliases=True))
+    assert set(export.content["case_id"]) == set(details.browse(filled, SYSTEM, "B")["alias"])
+    assert access.views(filled, coordinator)["B"].exposed == {Material.READS}
+
+
+def test_images_go_out_clean_and_only_once_approved(study, tmp_path):
+    frame = draw_frame(Look(), seed=1)
+    Image.fromarray(frame.pixels).save(tmp_path / "a.png")
+    import_cases(study, SYSTEM, Upload.of_path(tmp_path / "a.png"), CaseOptions(dataset="C"))
+    (alias,) = details.browse(study, SYSTEM, "C")["alias"]
+    details.correct(study, SYSTEM, alias, box=frame.box)
+    with pytest.raises(UserError, match="yet to approve the images of C"):
+        exports.prepare(study, SYSTEM, "images")
+    assert list(exports.prepare(study, SYSTEM, "coco").content) == ["annotations.json"]
+
+    datasets.approve(study, SYSTEM, "C")
+    (png,) = save(study, "images", tmp_path / "out").rglob("*.png")
+    pixels = np.asarray(Image.open(png))
+    assert np.array_equal(pixels, images.of_case(study, SYSTEM, alias).pixels())
+    assert frame.pixels[:, :100].any()
+    assert not pixels[:, :100].any()
+    assert len(audit_log.search(study, SYSTEM, action="exported")) == 1
+
+
+def test_an_excluded_cases_image_stays_in(filled):
+    details.exclude(filled, SYSTEM, details.browse(filled, SYSTEM, "C")["alias"][0], "no consent")
+    assert len(exports.prepare(filled, SYSTEM, "images").content) == 2
+
+
+def test_a_bad_destination_is_refused_and_nothing_is_overwritten(filled, tmp_path):
+    mine = tmp_path / "out" / "cases.csv"
+    mine.parent.mkdir()
+    mine.write_text("mine")
+    for kind, path, message in (
+        ("cases", mine, "exists already"),
+        ("images", mine.parent, "exists already"),
+        ("cases", mine.parent, "is a folder"),
+        ("cases", tmp_path / "cases.xls", "ends in .csv or .xlsx"),
+        ("voc", tmp_path / "boxes.json", "ends in .zip, or to a folder"),
+        ("cases", filled.folder / "cases.csv", "outside the workspace"),
+    ):
+        with pytest.raises(UserError, match=message):
+            save(filled, kind, path)
+    assert [path.read_text() for path in mine.parent.iterdir()] == ["mine"]
+    exports.prepare(filled, SYSTEM, "cases").save(mine, overwrite=True)
+    assert "case_id" in mine.read_text()
+
+
+def test_a_missing_image_leaves_no_half_export(filled, tmp_path):
+    next(filled.originals.folder.glob("*/*")).unlink()
+    for name in ("folder", "images.zip"):
+        with pytest.raises(UserError, match="missing from the workspace"):
+            save(filled, "images", tmp_path / "out" / name)
+    assert not [path for path in (tmp_path / "out").rglob("*") if path.is_file()]
