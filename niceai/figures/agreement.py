@@ -13,6 +13,7 @@ from niceai.stats.agreement import MEASURES, CategoryAgreement
 from niceai.stats.estimate import Estimate
 
 _SHADES = ["#F4F7F8", "#1F5F6B"]
+_CLEAR = "rgba(0, 0, 0, 0)"
 _SYMBOLS = ("circle", "square", "triangle-up", "cross", "x", "triangle-down")
 
 
@@ -31,7 +32,7 @@ def pairwise_heatmap(result: CategoryAgreement, measure: str = "spearman") -> go
         ["<br>".join(map(label, pair)) for pair in result.pairs],
         top=1,
     )
-    return styled(figure, height=max(260, 100 + 48 * len(cells)))
+    return styled(figure, height=96 + 48 * len(cells))
 
 
 def cross_table(ratings: pd.DataFrame, first: str, second: str) -> go.Figure:
@@ -50,6 +51,14 @@ def cross_table(ratings: pd.DataFrame, first: str, second: str) -> go.Figure:
     )
     figure.update_layout(xaxis_title=label(second), yaxis_title=label(first))
     return styled(figure, height=340)
+
+
+def mark(grid: go.Figure, row: int, column: int) -> None:
+    """Outline one cell of `pairwise_heatmap` or `cross_table`."""
+    corners = {"x0": column - 0.5, "x1": column + 0.5, "y0": row - 0.5, "y1": row + 0.5}
+    grid.add_shape(
+        type="rect", line={"color": "black", "width": 3}, fillcolor=_CLEAR, opacity=1, **corners
+    )
 
 
 def distributions(ratings: Mapping[str, pd.DataFrame], readers: Mapping[str, int]) -> go.Figure:

@@ -65,6 +65,8 @@ def read_ratings(
         levels = _classes(table, answers) if nominal else _whole_grades(table, answers)
     truth = rated.iloc[:, -1] if sheet.truth else None
     notes = [*_account(sheet, levels, nominal), *sheet.notes]
+    if table.sheet:
+        notes.insert(0, f"The workbook has several sheets: read {table.sheet} (--sheet).")
     if truth is not None and (never := sorted(set(truth.dropna()) - set(levels))):
         if len(never) == truth.nunique():
             truth = None

@@ -12,6 +12,8 @@ from niceai.errors import UserError, some
 from niceai.formats.tables import Table, header_key, is_missing
 
 MAX_READERS = 100
+MAX_ITEMS = 20_000
+"""The resamples take 32 kB of memory for each item."""
 
 _ITEM = re.compile(
     r"(case|item|slide|lesion|subject|image|polyp|sample|specimen|unit|target|file|video|row|index)"
@@ -59,6 +61,8 @@ class Sheet:
 
 def lay_out(table: Table, layout: Layout) -> Sheet:
     """Find the readers' columns and the items' rows."""
+    if len(table.rows) > MAX_ITEMS:
+        raise UserError(f"{table.name} has {len(table.rows):,} rows; the limit is {MAX_ITEMS:,}.")
     notes: list[str] = []
     cells = _part(table, layout.part, notes)
     headers = list(cells.columns)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,8 +27,7 @@ class Sampled:
         return cls(np.full(len(draws.weights), np.nan), used, reason)
 
     def estimate(self, draws: Resamples) -> Estimate:
-        # Only the groups are counted here; `subset` would copy all the weights for each figure.
-        return replace(draws, group=draws.group[self.used]).estimate(self.values, self.reason)
+        return draws.estimate(self.values, self.reason, among=self.used)
 
 
 @dataclass(frozen=True)

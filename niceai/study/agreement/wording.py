@@ -17,7 +17,7 @@ INTERVALS = (
     "In brackets, 95 % intervals. n counts cases; the intervals keep whole groups together: "
     "patients, else lesions, else images."
 )
-ROWS = {ALL: "All six", DISTANCE: "Distance from the others", **LABELS}
+ASPECTS = {ALL: "All six", DISTANCE: "Distance", **LABELS}
 
 _Key = TypeVar("_Key", bound=tuple[str, ...])
 _Cells = Mapping[str, tuple[Estimate, str]]
@@ -130,7 +130,14 @@ def left_out(result: BetweenReaders) -> str:
 
 
 def bias(habits: Habits) -> Worded:
-    return Worded("Against the rest", _by_reader(habits.bias, "bias"), _meanings(["bias"]))
+    overall = {name: own[ALL] for name, own in habits.bias.items()}
+    leaning = [
+        f"{name} grades {'higher' if e.value > 0 else 'lower'} than the rest, by {abs(e.value):.2f}."
+        for name, e in overall.items()
+        if e.value and e.low and e.high and e.low * e.high > 0
+    ]
+    notes = (*_meanings(["bias"]), *leaning)
+    return Worded("Against the rest", _by_reader(habits.bias, "bias"), notes)
 
 
 def drift(habits: Habits) -> Worded:
@@ -205,10 +212,9 @@ def _cells(figures: Mapping[str, Estimate]) -> _Cells:
 
 
 def _by_reader(figures: Mapping[str, Mapping[str, Estimate]], measure: str) -> pd.DataFrame:
-    keys = next(iter(figures.values()), {})
     spec = MEASURES[measure].spec
-    rows = {(ROWS[k],): {name: (own[k], spec) for name, own in figures.items()} for k in keys}
-    return _wide([measure.capitalize()], rows)
+    rows = {(name,): {ASPECTS[k]: (own[k], spec) for k in own} for name, own in figures.items()}
+    return _wide(["Reader"], rows)
 
 
 def _of_means(

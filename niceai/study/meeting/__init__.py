@@ -11,6 +11,7 @@ from niceai.study.meeting.decisions import (
 )
 from niceai.study.meeting.minutes import Tally, minutes, tally
 from niceai.study.meeting.screen import MeetingCase, meeting_case
+from niceai.study.meeting.verdict import Verdict, verdict
 
 __all__ = [
     "DECIDED",
@@ -23,6 +24,7 @@ __all__ = [
     "Person",
     "State",
     "Tally",
+    "Verdict",
     "accept_together",
     "agenda",
     "decide",
@@ -32,4 +34,5 @@ __all__ = [
     "people",
     "start",
     "tally",
+    "verdict",
 ]

@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 
 from niceai.errors import UserError
 from niceai.store import queries
-from niceai.store.tables import Case
+from niceai.store.tables import Case, Read
 from niceai.study import access
 from niceai.study.actor import Actor
 from niceai.study.agreement.reads import case_names
@@ -56,12 +56,13 @@ def agenda(study: Study, user: Actor, dataset: str) -> Agenda:
     with study.read() as session:
         cases, reads = cases_and_reads(session, view)
         outcomes = queries.consensus(session, [view.dataset_id])["outcome"]
-    found = disputes(reads).join(cases["alias"])
+    named = cases[["alias"]].assign(name=case_names(study, [view], cases))
+    found = disputes(reads).join(named)
     undecided = (found["reasons"] != "").map({True: State.WAITING, False: State.UNDISPUTED})
     state = outcomes.astype(object).reindex(found.index).fillna(undecided).astype(str)
-    listed = found.assign(
-        name=case_names(study, [view], cases), state=state, last=state == State.DEFERRED
-    ).sort_values(["last", "severity", "alias"], ascending=[True, False, True])
+    listed = found.assign(state=state, last=state == State.DEFERRED).sort_values(
+        ["last", "severity", "alias"], ascending=[True, False, True]
+    )
     return Agenda(
         view, listed.set_index("alias")[["name", "state", "reasons", "spread", "routine"]]
     )
@@ -88,3 +89,10 @@ def cases_and_reads(session: Session, view: View) -> tuple[pd.DataFrame, pd.Data
     cases = queries.frame(session, kept).set_index("id")
     every = queries.reads(session, [view.dataset_id])
     return cases, queries.last_blind(every.assign(included=every["case_pk"].isin(cases.index)))
+
+
+def reads_of(session: Session, case: Case) -> list[Read]:
+    """The same reads for one case, in the order of their readers."""
+    every = queries.reads(session, [case.dataset_id], case_pk=case.id)
+    ids = queries.last_blind(every.assign(included=True))["id"].to_list()
+    return list(session.scalars(select(Read).where(Read.id.in_(ids)).order_by(Read.user_id)))

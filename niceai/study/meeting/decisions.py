@@ -9,11 +9,11 @@ from sqlalchemy.orm import Session
 from niceai.box import Box, median_box
 from niceai.errors import UserError
 from niceai.nice import CATEGORIES, GRADES, LABELS
-from niceai.store.tables import Case, Consensus, Image, Read, User
+from niceai.store.tables import Case, Consensus, Image, User
 from niceai.study import access, audit
 from niceai.study.actor import Actor
 from niceai.study.blinding import View
-from niceai.study.meeting.agenda import DECIDED, State, agenda, cases_and_reads
+from niceai.study.meeting.agenda import DECIDED, State, agenda, cases_and_reads, reads_of
 from niceai.study.meeting.attendance import Panel, convene, recording
 from niceai.study.meeting.disputes import boxes_by_case, median_grades
 from niceai.study.workspace import Study
@@ -113,8 +113,7 @@ def _checked(session: Session, case: Case, decision: Decision) -> Decision:
     for category, grade in decision.grades.items():
         if category not in CATEGORIES or type(grade) is not int or grade not in GRADES:
             raise UserError(f"{LABELS.get(category, category)}: {grade} is not a grade of 1 to 5.")
-    counted = select(Read).filter_by(case_pk=case.id, kind="primary", blind=True)
-    reads = {r.user_id: r for r in session.scalars(counted.order_by(Read.revision))}.values()
+    reads = reads_of(session, case)
     graded = [category for category in CATEGORIES if any(read.grades[category] for read in reads)]
     # Where nobody graded, as in a boxes-only dataset, a box alone is a consensus.
     needed = graded or (CATEGORIES if decision.grades or not decision.box else ())

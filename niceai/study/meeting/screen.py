@@ -14,7 +14,7 @@ from niceai.store.tables import Case, Consensus, Read
 from niceai.study import access, accounts, images
 from niceai.study.actor import Actor
 from niceai.study.blinding import Material
-from niceai.study.meeting.agenda import sitting
+from niceai.study.meeting.agenda import reads_of, sitting
 from niceai.study.meeting.decisions import Decision
 from niceai.study.meeting.disputes import median_grades
 from niceai.study.workspace import Study
@@ -77,18 +77,17 @@ def meeting_case(study: Study, user: Actor, alias: str, *, hide_names: bool = Fa
     """
     view, case_pk = access.require_case(study, user, alias, Material.IMAGES)
     view = sitting(study, user, view.name)
-    blind = select(Read).filter_by(case_pk=case_pk, kind="primary", blind=True)
     revisions = select(Consensus).filter_by(case_pk=case_pk).order_by(Consensus.revision)
     with study.read() as session:
-        imported = session.get_one(Case, case_pk).box
-        reads = {read.user_id: read for read in session.scalars(blind.order_by(Read.revision))}
+        case = session.get_one(Case, case_pk)
+        reads = {read.user_id: read for read in reads_of(session, case)}
         labels = accounts.reader_labels(session, hide_names=view.hides_names)
         history = tuple(Revision.stored(row, labels) for row in session.scalars(revisions))
     if hide_names:
         order = sorted(reads, key=lambda key: hashlib.sha256(f"{alias} {key}".encode()).digest())
         shown = {key: (f"Reader {_letter(n)}", n) for n, key in enumerate(order, 1)}
     else:
-        shown = {key: (labels[key].name, labels[key].number) for key in sorted(reads)}
+        shown = {key: (labels[key].name, labels[key].number) for key in reads}
     opinions = tuple(_opinion(reads[key], *label) for key, label in shown.items())
     grades = pd.DataFrame([o.grades for o in opinions], columns=CATEGORIES, dtype=float)
     median = median_grades(grades.assign(case_pk=case_pk)).max().dropna()
@@ -98,7 +97,7 @@ def meeting_case(study: Study, user: Actor, alias: str, *, hide_names: bool = Fa
         opinions,
         {category: int(grade) for category, grade in median.items()},
         median_box([opinion.box for opinion in opinions if opinion.box]),
-        imported,
+        case.box,
         history,
     )
 

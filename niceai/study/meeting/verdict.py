@@ -1,0 +1,51 @@
+"""The histology and the AI's call, for replaying a case once its dataset is open."""
+
+from dataclasses import dataclass
+
+from niceai.errors import UserError
+from niceai.store.tables import Case
+from niceai.study import access
+from niceai.study.actor import Actor
+from niceai.study.blinding import Material, Phase
+from niceai.study.workspace import Study
+
+
+@dataclass(frozen=True)
+class Verdict:
+    histology: str
+    ai: str
+    """Its call in words, or why there is none."""
+    scores: dict[str, float] | None = None
+    diagnosis: str | None = None
+
+
+def verdict(study: Study, user: Actor, alias: str) -> Verdict | None:
+    """None before the dataset is open, even for a chair who may see these elsewhere.
+
+    The chair's screen is everybody's screen.
+    """
+    view, case_pk = access.require_case(study, user, alias, Material.READS)
+    if view.phase is not Phase.OPEN:
+        return None
+    access.require(study, user, view.name, Material.HISTOLOGY, Material.AI)
+    with study.read() as session:
+        case = session.get_one(Case, case_pk)
+    histology = case.histology_class
+    if case.histology and case.histology.casefold() != histology:
+        histology += f" ({case.histology})"
+    from niceai.study.modelling import predictions  # Late: a meeting in progress needs no model.
+
+    try:
+        stored = predictions.case_prediction(study, user, alias)
+    except UserError as error:
+        return Verdict(histology, str(error))
+    if (found := stored.prediction) is None:
+        return Verdict(histology, stored.problem or "This case has not been scored.")
+    said = [
+        found.diagnosis,
+        f"{'high' if found.high_confidence else 'low'} confidence",
+        *(["stale"] if stored.stale else []),
+        *(["fitted on this case"] if stored.fitted_on else []),
+    ]
+    ai = " ".join([f"{', '.join(said)}.", *found.warnings])
+    return Verdict(histology, ai, found.scores, found.diagnosis)

@@ -1,0 +1,117 @@
+"""The parts of the agreement page."""
+
+import pandas as pd
+import plotly.graph_objects as go
+import streamlit as st
+
+from niceai.figures import agreement as figures
+from niceai.nice import GRADES, LABELS
+from niceai.stats.agreement import MEASURES
+from niceai.stats.estimate import Estimate
+from niceai.study import images
+from niceai.study.actor import Actor
+from niceai.study.agreement import DERIVED, BetweenReaders, wording
+from niceai.study.workspace import Study
+from niceai.web.text import plain
+from niceai.web.widgets import chart, reporting, table
+
+_PICTURES = 12
+
+
+def show_headline(result: BetweenReaders) -> None:
+    *columns, last = st.columns(4)
+    for column, key in zip(columns, ("spearman", "kendall", "weighted_kappa"), strict=True):
+        mean = result.grades.means[key]
+        with column:
+            _figure(f"{MEASURES[key].label}, mean ± SD", key, mean.estimate, mean.sd, mean.caveat)
+    with last:
+        fleiss = result.diagnoses[DERIVED].panel["fleiss_kappa"]
+        _figure("Fleiss' kappa on the diagnosis", "fleiss_kappa", fleiss)
+
+
+def _figure(
+    title: str, measure: str, estimate: Estimate, sd: float | None = None, caveat: str = ""
+) -> None:
+    with st.container(gap=None):
+        if estimate.value is None:
+            st.metric(title, "undefined", help=MEASURES[measure].meaning)
+            st.caption(plain(estimate.reason))
+            return
+        value = f"{estimate.value:.3f}" + ("" if sd is None else f" ± {sd:.3f}")
+        st.metric(title, value, help=MEASURES[measure].meaning)
+        size = f"n = {estimate.n} in {estimate.groups} groups"
+        parts = (f"95 %: {wording.interval(estimate, '.3f')}", size, caveat)
+        st.caption(" · ".join(filter(None, parts)))
+
+
+def show_worded(worded: wording.Worded) -> None:
+    st.markdown(f"**{worded.title}**")
+    if not worded.table.empty:
+        table(worded.table, "-".join(worded.title.split(":")[0].lower().replace(",", "").split()))
+    if worded.notes:
+        st.caption(plain("\n".join(worded.notes)))
+
+
+def explore_pairs(study: Study, user: Actor, result: BetweenReaders) -> None:
+    """The heatmap, the 5 × 5 table of the cell last clicked, and the cases of a cell of that."""
+    pairs, categories = list(result.grades.pairs), list(result.ratings)
+    # A click holds a position, which means something else among other readers or cases.
+    scope = f"{result.datasets} {list(result.readers.values())}"
+    st.session_state.setdefault(f"pairs {scope}", (0, 0))
+    left, right = st.columns([3, 2], gap="large")
+    with left:
+        measure = st.segmented_control(
+            "Statistic",
+            result.grades.means,
+            default="spearman",
+            format_func=lambda key: MEASURES[key].label,
+            required=True,
+            label_visibility="collapsed",
+        )
+        heatmap = figures.pairwise_heatmap(result.grades, measure)
+        row, column = _clicked(heatmap, "pairs", f"pairs {scope}") or (0, 0)
+        st.caption(f"{MEASURES[measure].meaning} Click a cell for its table of grades.")
+    (first, second), category = pairs[row], categories[column]
+    ratings = result.ratings[category]
+    with right:
+        estimate = result.grades.categories[category].pairs[first, second][measure]
+        said = plain(f"{estimate.text(MEASURES[measure].spec)}, n = {estimate.n}")
+        st.markdown(f"**{LABELS[category]}**: {said}")
+        crossed = figures.cross_table(ratings, first, second)
+        cell = _clicked(crossed, "grades-of-a-pair", f"cells {scope} {row} {column}")
+        st.caption("Click a cell to list its cases.")
+    if cell:
+        one, other = (list(GRADES)[position] for position in cell)
+        cases = ratings[(ratings[first] == one) & (ratings[second] == other)]
+        with left, reporting():
+            st.markdown(f"**{plain(first)} gave {one} and {plain(second)} gave {other}**")
+            _show_cases(study, user, cases, result.names)
+    show_worded(wording.by_pair(result))
+    show_worded(wording.pairs(result))
+
+
+def _clicked(figure: go.Figure, name: str, scope: str) -> tuple[int, int] | None:
+    """Draw a grid; give the row and column last clicked, which outlast a change of statistic."""
+
+    def remember() -> None:
+        if points := st.session_state[f"chart {scope}"].selection.points:
+            st.session_state[scope] = (int(points[0]["y"]), int(points[0]["x"]))
+
+    clicked: tuple[int, int] | None = st.session_state.get(scope)
+    if clicked:
+        figures.mark(figure, *clicked)
+    chart(figure, name, key=f"chart {scope}", on_select=remember, selection_mode="points")
+    return clicked
+
+
+def _show_cases(study: Study, user: Actor, cases: pd.DataFrame, names: pd.Series) -> None:
+    if cases.empty:
+        st.caption("No case has those grades.")
+        return
+    with st.expander(f"All {len(cases)} as a table, with every reader's grade"):
+        listed = cases.astype("Int64").set_axis(names[cases.index].rename("Case"))
+        table(listed, "cases", hide_index=False)
+    copies = images.of_cases(study, user, list(cases.index[:_PICTURES]))
+    with st.container(horizontal=True):
+        for alias in cases.index[:_PICTURES]:
+            st.image(copies[alias].thumbnail(), plain(names[alias]), width=170)

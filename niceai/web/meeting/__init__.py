@@ -1,0 +1,1 @@
+"""The meeting's screen: one component that owns the image, the grades and the keyboard."""

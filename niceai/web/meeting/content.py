@@ -1,0 +1,101 @@
+"""What the component is told about a case."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from niceai.box import Box
+from niceai.figures.document import data_uri
+from niceai.figures.theme import AI, CONSENSUS, IMAGE_GROUND, reader_colour
+from niceai.nice import CATEGORIES, LABELS, WORDING, adenoma_score
+from niceai.study.meeting import MeetingCase, State, Verdict
+from niceai.study.meeting.disputes import DISPUTED_SPREAD
+from niceai.study.meeting.screen import Revision
+
+Json = dict[str, Any]
+
+
+def content(case: MeetingCase, verdict: Verdict | None, drawn: Box | None, editable: bool) -> Json:
+    """`verdict` is given only for an open dataset. `drawn` is a box from the canvas."""
+    last = case.history[-1].decision if case.history else None
+    agreed = last if last and last.outcome is State.AGREED else None
+    own_boxes = any(opinion.box for opinion in case.opinions)
+    starting_box = case.median_box if own_boxes else case.imported_box
+    readers: list[Json] = [
+        {
+            "name": opinion.reader,
+            "colour": reader_colour(opinion.number),
+            "grades": opinion.grades,
+            "box": opinion.box,
+            "diagnosis": opinion.diagnosis,
+        }
+        for opinion in case.opinions
+    ]
+    boxes: list[Json] = [
+        {"name": "As agreed", "box": agreed and agreed.box},
+        {"name": "Median", "box": case.median_box},
+        *({key: reader[key] for key in ("name", "colour", "box")} for reader in readers),
+        {"name": "Imported", "box": case.imported_box},
+        {"name": "Drawn", "box": drawn},
+    ]
+    return {
+        "alias": case.alias,
+        "revision": len(case.history),
+        "editable": editable,
+        "image": data_uri(case.image.jpeg(), "image/jpeg"),
+        "size": [case.image.width, case.image.height],
+        "ground": IMAGE_GROUND,
+        "rows": [_row(case, category) for category in CATEGORIES],
+        "columns": [*readers, *_ai_column(verdict)],
+        "diagnosesDiffer": len({o.diagnosis for o in case.opinions if o.diagnosis}) > 1,
+        "standing": "Consensus" if agreed else "Median",
+        "grades": dict(agreed.grades) if agreed else case.median,
+        "box": agreed.box if agreed else starting_box,
+        "boxes": [choice for choice in boxes if choice["box"]],
+        "drawn": drawn and str(tuple(drawn)),
+        "verdicts": _verdicts(verdict),
+        "remarks": [
+            {"name": o.reader, "colour": reader_colour(o.number), "text": " ".join(o.remarks)}
+            for o in case.opinions
+            if o.remarks
+        ],
+        "history": [_told(revision) for revision in reversed(case.history)],
+    }
+
+
+def _row(case: MeetingCase, category: str) -> Json:
+    given = [grade for opinion in case.opinions if (grade := opinion.grades[category])]
+    # The sign of the category in the diagnosis formula, for the consensus as it is typed.
+    score = adenoma_score({other: int(other == category) for other in CATEGORIES})
+    return {
+        "key": category,
+        "label": LABELS[category],
+        "wording": WORDING[category],
+        "disputed": bool(given) and max(given) - min(given) >= DISPUTED_SPREAD,
+        "leaning": int(score > 0.5) - int(score < 0.5),
+    }
+
+
+def _ai_column(verdict: Verdict | None) -> Iterable[Json]:
+    if verdict and verdict.scores:
+        grades = {category: f"{score:.1f}" for category, score in verdict.scores.items()}
+        yield {"name": "AI", "colour": AI, "grades": grades, "diagnosis": verdict.diagnosis}
+
+
+def _verdicts(verdict: Verdict | None) -> list[Json]:
+    if verdict is None:
+        return []
+    return [
+        {"name": "Histology", "colour": CONSENSUS, "text": verdict.histology},
+        {"name": "AI", "colour": AI, "text": verdict.ai},
+    ]
+
+
+def _told(revision: Revision) -> str:
+    how = "" if revision.tolerance is None else ", accepted with others at the median"
+    blind = "" if revision.blind else ", not blind"
+    reason = f" “{revision.decision.reason}”" if revision.decision.reason else ""
+    return (
+        f"{revision.number}. {revision.decision.text().capitalize()}{how}{blind}.{reason} Recorded "
+        f"by {revision.recorder}, {revision.at:%Y-%m-%d %H:%M} UTC; present: "
+        f"{', '.join(revision.present)}."
+    )

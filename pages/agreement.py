@@ -1,0 +1,94 @@
+"""How well the readers agree."""
+
+import streamlit as st
+
+from niceai.figures import agreement as figures
+from niceai.nice import CATEGORIES
+from niceai.stats.agreement import MEASURES
+from niceai.study import agreement
+from niceai.study.agreement import wording
+from niceai.study.blinding import Material
+from niceai.web.agreement import explore_pairs, show_headline, show_worded
+from niceai.web.session import current
+from niceai.web.text import plain
+from niceai.web.widgets import chart, reporting
+
+
+def show_categories() -> None:
+    measure = st.selectbox(
+        "Statistic", result.grades.means, format_func=lambda key: MEASURES[key].label, width=220
+    )
+    chart(figures.forest(result.grades, measure), "forest")
+    show_worded(wording.headline(result.grades.means))
+    show_worded(wording.by_category(result))
+
+
+def show_together() -> None:
+    show_worded(wording.panel(result))
+    show_worded(wording.diagnosis(result))
+
+
+def show_each_reader() -> None:
+    habits = agreement.reader_habits(study, user, chosen, readers=readers)
+    for worded in (wording.bias, wording.repeats, wording.overlap, wording.drift):
+        show_worded(worded(habits))
+    if not habits.course.empty:
+        keys = next(iter(habits.drift.values()))
+        column = st.selectbox("Drift in", keys, format_func=wording.ASPECTS.__getitem__, width=260)
+        axis = "Grades above the others" if column in CATEGORIES else "Grades from the others"
+        chart(figures.drift(habits.course, habits.readers, column, axis), "drift")
+
+
+def show_histology() -> None:
+    with reporting():
+        against = agreement.against_histology(study, user, chosen, readers=readers)
+        show_worded(wording.histology(against))
+
+
+def show_datasets() -> None:
+    show_worded(wording.by_dataset(agreement.each_dataset(study, user, chosen, readers=readers)))
+
+
+study, user = current()
+bar = st.container(horizontal=True, vertical_alignment="bottom")
+bar.title("Agreement", width="stretch")
+views = agreement.graded_datasets(study, user)
+if not views:
+    st.info(
+        "No dataset has grades yet. Assign readers, or import grades, under Study."
+        if user.is_coordinator
+        else "Agreement shows here once a dataset has been read and a coordinator moves it on."
+    )
+    st.stop()
+
+names = [view.name for view in views]
+asked = [name for name in names if name == st.query_params.get("dataset")]
+visible = [view.name for view in views if view.allows(Material.READS)]
+chosen = bar.multiselect("Datasets", names, asked or visible or names[:1], width=300)
+if not chosen:
+    st.info("Choose one dataset or more.")
+    st.stop()
+result = agreement.between_readers(study, user, chosen)
+readers = bar.multiselect("Readers", result.readers, placeholder="All", width=360) or None
+if readers:
+    result = agreement.between_readers(study, user, chosen, readers=readers)
+if len(result.readers) < 2:
+    st.info(f"Agreement takes blind grades from two readers. {plain(wording.left_out(result))}")
+    st.stop()
+
+show_headline(result)
+sections = {
+    "Pairs": lambda: explore_pairs(study, user, result),
+    "Categories": show_categories,
+    "All readers": show_together,
+    "Each reader": show_each_reader,
+    "Against histology": show_histology,
+    "Grades given": lambda: chart(figures.distributions(result.ratings, result.readers), "grades"),
+    "Datasets": show_datasets,
+}
+tabs = st.tabs(list(sections), key="agreement tab", on_change="rerun")
+for tab, show in zip(tabs, sections.values(), strict=True):
+    if tab.open:
+        with tab:
+            show()
+st.caption(plain(f"{wording.INTERVALS} {wording.left_out(result)}"))

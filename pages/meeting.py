@@ -1,0 +1,158 @@
+"""The adjudication meeting, and its replay once the dataset is open."""
+
+from functools import partial
+
+import streamlit as st
+
+from niceai.errors import some
+from niceai.study import datasets, meeting
+from niceai.study.blinding import Material, Phase
+from niceai.study.meeting import DECIDED, LEFT, State
+from niceai.web.meeting.screen import CASE, show_case
+from niceai.web.session import current
+from niceai.web.text import plain
+from niceai.web.widgets import choose_dataset, done, reporting, table
+
+LISTS = {"Left to decide": LEFT, "Decided": DECIDED, "All cases": tuple(State)}
+
+
+def ask_who_is_present(key: str) -> None:
+    everyone = meeting.people(study, user, view.name)
+    names = [person.name for person in everyone]
+    expected = [name for name in st.session_state.get(key, ()) if name in names]
+    expected = expected or [person.name for person in everyone if person.expected]
+    chosen = st.multiselect("Who is present?", names, expected, key=f"choose {key}")
+    chosen = [name for name in names if name in chosen or name == user.name]
+    if view.phase is Phase.OPEN:
+        st.warning("The dataset is open, so nothing decided now is blind or used for training.")
+    elif unblinded := [p.name for p in everyone if p.unblinded and p.name in chosen]:
+        st.warning(
+            f"{plain(some(unblinded))} saw this dataset's histology, AI output or ids. What is "
+            "decided with them present is not blind, and training and evaluation will not use it."
+        )
+    st.caption("Everyone present is recorded as having seen the reads.")
+    if st.button("Record these people", type="primary"):
+        meeting.start(study, user, view.name, chosen)
+        st.session_state[key] = chosen
+        st.rerun()
+
+
+@st.dialog("The meeting")
+def convene(key: str) -> None:
+    with reporting():
+        ask_who_is_present(key)
+
+
+def show_cases(shown: str) -> None:
+    order = agenda.among(*LISTS[shown])
+    alias = st.session_state.get(CASE, "")
+    if alias in agenda.cases.index and alias not in order:
+        order = [alias, *order]
+    if order:
+        st.session_state[CASE] = alias if alias in order else order[0]
+        show_case(agenda, order, present, hide_names)
+    elif LISTS[shown] is LEFT:
+        st.success("No dispute is left. Accept the other cases under Agenda, and take the minutes.")
+    else:
+        st.info("No case has been decided. Choose All cases to see the reads.")
+
+
+def open_row(aliases: list[str]) -> None:
+    if rows := st.session_state["agenda rows"].selection.rows:
+        st.session_state.update({CASE: aliases[rows[0]], "meeting part": "Case"})
+
+
+def show_agenda(shown: str) -> None:
+    if present is not None:
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            tolerance = st.selectbox(
+                "Grades at most this far apart", meeting.TOLERANCES, 1, width=220
+            )
+            close = len(agenda.within(tolerance))
+            if st.button(f"Accept {close} at the median", disabled=not close):
+                count = meeting.accept_together(
+                    study, user, view.name, tolerance=tolerance, present=present
+                )
+                st.session_state.pop(CASE, None)
+                done(f"Accepted at the median: {count}")
+            st.caption("Only cases with one diagnosis, overlapping boxes, no flag and no comment.")
+    elif meeting.may_record(view):
+        st.caption(
+            "Start the meeting to accept close cases together. Select a row to see its case."
+        )
+    cases = agenda.cases.loc[agenda.among(*LISTS[shown])]
+    columns = {"name": "Case", "state": "State", "reasons": "Why", "spread": "Widest gap"}
+    table(
+        cases[list(columns)].rename(columns=columns),
+        "agenda",
+        key="agenda rows",
+        on_select=partial(open_row, list(cases.index)),
+        selection_mode="single-row",
+        height=440,
+    )
+
+
+def show_minutes() -> None:
+    st.download_button(
+        "Download the minutes",
+        partial(meeting.minutes, study, user, view.name),
+        "minutes.html",
+        "text/html",
+        type="primary",
+        on_click="ignore",
+    )
+    table(meeting.tally(study, user, view.name).worded(), "adjudication", width=520)
+
+
+study, user = current()
+known = datasets.listed(study, user)
+bar = st.container(horizontal=True, vertical_alignment="bottom")
+with bar:
+    ready = [v for v in known if v.phase in (Phase.ADJUDICATING, Phase.OPEN)]
+    sitting = [v.name for v in ready if v.phase is Phase.ADJUDICATING]
+    view = choose_dataset(
+        study, user, Material.READS, prefer=sitting or ("C", "B"), among=ready or known
+    )
+agenda = meeting.agenda(study, user, view.name)
+if agenda.cases.empty:
+    st.info("This dataset has no blind reads, so there is nothing to settle.")
+    st.stop()
+if asked := st.query_params.pop("case", None):
+    st.session_state[CASE] = asked
+
+attendance = f"present {user.id} {view.dataset_id} {view.phase}"
+present = st.session_state.get(attendance)
+replayed = (1 if agenda.among(*DECIDED) else 2) if view.phase is Phase.OPEN else 0
+with bar:
+    shown = st.selectbox(
+        "Show",
+        LISTS,
+        replayed,
+        key=f"list {view.dataset_id}",
+        on_change=lambda: st.session_state.pop(CASE, None),
+        width=160,
+    )
+    st.session_state.setdefault("meeting part", "Case")
+    part = st.segmented_control(
+        "View",
+        ["Case", "Agenda", "Minutes"],
+        key="meeting part",
+        required=True,
+        label_visibility="collapsed",
+    )
+    hide_names = st.toggle("Hide names")
+    st.space("stretch")
+    st.markdown(f"#### {len(agenda.among(*LEFT))} left", width="content")
+    if meeting.may_record(view):
+        begin = "Start the meeting" if view.phase is Phase.ADJUDICATING else "Revise decisions"
+        urgent = present is None and view.phase is Phase.ADJUDICATING
+        label = begin if present is None else f"{len(present)} present"
+        if st.button(label, type="primary" if urgent else "secondary"):
+            convene(attendance)
+
+if part == "Agenda":
+    show_agenda(shown)
+elif part == "Minutes":
+    show_minutes()
+else:
+    show_cases(shown)

@@ -1,0 +1,194 @@
+"""The agreement page and the meeting, on one server, each test with a dataset of its own."""
+
+import numpy as np
+import pytest
+from playwright.sync_api import expect
+
+from benchmarks import harness
+from niceai.box import Box
+from niceai.study import access, accounts, datasets, meeting
+from niceai.study.actor import SYSTEM, Role
+from niceai.study.blinding import UNBLINDING, Phase
+from niceai.study.workspace import open_study
+from tests.builders import add_case, add_read, add_user, assign, set_phase
+
+COMMENT = "<b>mucus</b> **here**"
+
+
+@pytest.fixture(scope="module")
+def served(tmp_path_factory, browser):
+    study = open_study(tmp_path_factory.mktemp("review"))
+    add_user(study, "chair", Role.COORDINATOR)
+    readers = [add_user(study, f"reader-{number}") for number in (1, 2, 3)]
+    with harness.Server(study.folder) as server:
+        yield study, readers, server.url
+    study.close()
+    assert "Traceback" not in server.output, server.output
+
+
+def disputed(served, dataset):
+    """Three cases, worst first."""
+    study, readers, _ = served
+    cases = []
+    for number, odd in enumerate([(5, 1, 5, 1, 3, 3), (1, 5, 2, 4, 1, 5), (1, 5, 2, 4, 3, 5)]):
+        case = add_case(
+            study,
+            dataset,
+            pixels=np.full((300, 400, 3), 90 + number, np.uint8),
+            case_id=f"marked-id-{dataset}{number}",
+            histology="marked-word",
+            histology_class="adenoma",
+        )
+        add_read(study, case, readers[0], box=Box(100, 100, 80, 80), comment=COMMENT)
+        add_read(study, case, readers[1], box=Box(104, 96, 80, 80))
+        add_read(study, case, readers[2], odd, box=Box(110, 110, 80, 80))
+        cases.append(case)
+    assign(study, dataset, *readers)
+    set_phase(study, dataset, "adjudicating")
+    return cases
+
+
+def start(page, url, dataset):
+    harness.visit(page, f"{url}/meeting?dataset={dataset}")
+    page.get_by_role("button", name="Start the meeting").click()
+    page.get_by_role("button", name="Record these people").click()
+    expect(page.get_by_role("button", name="Agree", exact=False)).to_be_visible()
+    expect(page.get_by_role("dialog")).to_have_count(0)
+
+
+def showing(page, case):
+    expect(page.locator(".screen .name")).to_have_text(case.alias)
+    expect(page.locator(".screen")).to_have_attribute("data-ready", "true")
+
+
+def decisions(study, case):
+    return [r.decision for r in meeting.meeting_case(study, SYSTEM, case.alias).history]
+
+
+def test_a_meeting_is_run_from_the_keyboard(served, open_page):
+    study, _, url = served
+    first, second, third = disputed(served, "keys")
+    page = open_page(url, "chair")
+    start(page, url, "keys")
+    showing(page, first)
+    expect(page.locator(".remarks")).to_contain_text(COMMENT)
+    expect(page.locator("tr.disputed")).to_have_count(5)
+
+    page.keyboard.type("25")
+    page.keyboard.press("Backspace")
+    page.keyboard.type("43bbtrecord 1 case\n\n")
+    showing(page, second)
+    (saved,) = decisions(study, first)
+    assert list(saved.grades.values()) == [2, 4, 3, 4, 3, 3]
+    assert (saved.box, saved.reason) == (Box(104, 96, 80, 80), "record 1 case")
+    assert decisions(study, second) == []
+
+    page.keyboard.press("d")
+    showing(page, third)
+    page.keyboard.type("xout of focus\n")
+    showing(page, second)
+    assert decisions(study, third)[0].outcome == "excluded"
+    expect(page.get_by_text("1 left")).to_be_visible()
+
+    page.keyboard.press("p")
+    canvas = page.locator("canvas.upper-canvas")
+    canvas.hover()
+    area = canvas.bounding_box()
+    page.mouse.move(area["x"] + area["width"] / 2, area["y"] + area["height"] / 2)
+    page.mouse.down()
+    page.mouse.move(area["x"] + 4, area["y"] + 4, steps=3)
+    page.mouse.up()
+    page.get_by_role("button", name="Use this box").click()
+    expect(page.get_by_role("button", name="Drawn", pressed=True)).to_be_visible()
+    expect(page.get_by_role("dialog")).to_have_count(0)
+    page.keyboard.press("Enter")
+    expect(page.get_by_text("No dispute is left")).to_be_visible()
+    assert decisions(study, second)[-1].box == pytest.approx(Box(0, 0, 200, 150), abs=1)
+
+    page.get_by_text("Minutes", exact=True).click()
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Download the minutes").click()
+    assert "out of focus" in download.value.path().read_text("utf-8")
+
+
+def test_a_second_recorder_is_told_of_the_conflict(served, open_page):
+    study, readers, url = served
+    first, second, _ = disputed(served, "clash")
+    page = open_page(url, "chair")
+    start(page, url, "clash")
+    showing(page, first)
+    page.keyboard.type("3")
+    theirs = meeting.Decision(meeting.State.EXCLUDED, reason="a fold")
+    meeting.decide(study, readers[0], first.alias, theirs, present=[])
+    # Redrawing the page brings the other decision along, but must not make it ours to replace.
+    page.get_by_text("Hide names").click()
+    expect(page.locator("thead")).to_contain_text("Reader A")
+    page.keyboard.type("tsecond look\n")
+    expect(page.locator(".message")).to_contain_text("reader-1 decided this case meanwhile")
+    assert decisions(study, first) == [theirs]
+
+    page.keyboard.press("Enter")
+    showing(page, second)
+    assert [d.grades.get("surface_type1") for d in decisions(study, first)] == [None, 3]
+
+
+def test_nothing_telling_reaches_the_projector_until_the_dataset_is_open(served, open_page):
+    study, _, url = served
+    first, *_ = disputed(served, "blind")
+    with study.read() as session:
+        chair = accounts.as_actor(accounts.named(session, "chair"))
+    access.reveal(study, chair, "blind", *UNBLINDING)
+    page, frames = open_page(url, "chair"), []
+    page.on("websocket", lambda socket: socket.on("framereceived", lambda f: frames.append(f)))
+    start(page, url, "blind")
+    showing(page, first)
+    page.keyboard.press("Enter")
+    expect(page.get_by_text("2 left")).to_be_visible()
+    page.get_by_text("Agenda", exact=True).click()
+    expect(page.get_by_role("button", name="at the median")).to_be_visible()
+    harness.settle(page)
+    sent = b"".join(frames)
+    assert first.alias.encode() in sent
+    assert b"marked-" not in sent
+
+    datasets.set_phase(study, SYSTEM, "blind", Phase.OPEN)
+    harness.visit(page, f"{url}/meeting?dataset=blind")
+    expect(page.locator(".verdicts")).to_contain_text("Histology: adenoma (marked-word)")
+    expect(page.locator(".screen .name")).to_have_text(first.case_id)
+    expect(page.locator(".history")).to_contain_text("not blind")
+
+
+def test_the_agreement_page_lists_the_cases_of_a_cell(served, open_page):
+    study, readers, url = served
+    cases = [add_case(study, "pairs") for _ in range(4)]
+    for case, grades in zip(cases, [(1, 1, 1), (2, 2, 4), (3, 3, 2), (5, 5, 5)], strict=True):
+        for reader, grade in zip(readers, grades, strict=True):
+            add_read(study, case, reader, [grade] * 6)
+    assign(study, "pairs", *readers)
+    set_phase(study, "pairs", "adjudicating")
+    page = open_page(url, "reader-1")
+    harness.visit(page, f"{url}/agreement?dataset=pairs")
+    expect(page.get_by_text("0.867 ± 0.097")).to_be_visible()
+
+    def click(chart, cell):
+        target = page.locator(".js-plotly-plot").nth(chart).locator(".point").nth(cell)
+        target.hover(force=True)
+        target.click(force=True)
+
+    click(0, 6 + 2)
+    expect(page.get_by_text("Vessels, Type 1: 0.800")).to_be_visible()
+    harness.settle(page)
+    click(1, 5 + 3)
+    expect(page.get_by_text("reader-1 gave 2 and reader-3 gave 4")).to_be_visible()
+    expect(page.get_by_test_id("stImageCaption")).to_have_text([cases[1].alias])
+
+    for tab, words in [
+        ("Categories", "By category"),
+        ("All readers", "Agreement on the diagnosis"),
+        ("Each reader", "Against the rest"),
+        ("Against histology", "Held back for dataset pairs"),
+        ("Grades given", "reader-3 (n = 4)"),
+        ("Datasets", "By dataset"),
+    ]:
+        page.get_by_role("tab", name=tab).click()
+        expect(page.get_by_text(words)).to_be_visible()

@@ -1,0 +1,56 @@
+import pytest
+
+from niceai.box import Box
+from niceai.study import agreement, settings
+from niceai.study.actor import SYSTEM
+from niceai.study.agreement import DERIVED
+from niceai.study.agreement.between import STATED
+from tests.builders import add_case, add_read
+
+ADENOMA, HYPERPLASTIC, TIE = (1, 5, 1, 5, 3, 3), (5, 1, 5, 1, 3, 3), (3,) * 6
+
+
+def test_bias_drift_repeats_and_overlap(study, readers):
+    steady, drifting, imported = readers
+    cases = [add_case(study) for _ in range(5)]
+    for step, case in enumerate(reversed(cases)):
+        add_read(study, case, drifting, [1 + step] * 6, box=Box(0, 0, 10, 10))
+        add_read(study, case, steady, [2] * 6, box=Box(5, 0, 10, 10))
+        add_read(study, case, imported, [2] * 6, box=None, source="imported")
+    add_read(study, cases[-1], drifting, [1] * 6, box=Box(0, 0, 10, 10))
+    for case, grade in zip(cases, (5, 4, 3, 1), strict=False):
+        add_read(study, case, drifting, [grade] * 6, kind="repeat")
+
+    found = agreement.reader_habits(study, SYSTEM, "C")
+    assert [own["all"].value for own in found.bias.values()] == pytest.approx([-0.5, 1, -0.5])
+    # The revision of the first case read did not move it to the end.
+    assert found.drift["reader-2"]["color_type1"].value == pytest.approx(4)
+    assert found.drift["reader-3"]["color_type1"].value is None
+    assert list(found.repeats) == ["reader-2"]
+    exact = found.repeats["reader-2"]["exact"].estimate
+    assert (exact.value, exact.n) == (0.75, 4)
+    assert found.overlap["reader-1", "reader-2"].value == pytest.approx(1 / 3)
+    assert found.overlap["reader-1", "reader-3"].reason == "no case has a box from both"
+
+
+def test_accuracy_counts_a_tie_as_wrong_and_leaves_out_other_classes(study, readers):
+    for histology, grades in [
+        ("adenoma", ADENOMA),
+        ("adenoma", TIE),
+        ("hyperplastic", HYPERPLASTIC),
+        ("serrated", HYPERPLASTIC),
+    ]:
+        add_read(
+            study, add_case(study, histology=histology), readers[0], grades, diagnosis="adenoma"
+        )
+
+    found = agreement.against_histology(study, SYSTEM, "C")
+    derived, stated = found.accuracy[DERIVED]["reader-1"], found.accuracy[STATED]["reader-1"]
+    assert (derived.sensitivity.value, derived.specificity.value) == (0.5, 1)
+    assert (derived.accuracy.n, derived.indeterminate) == (3, 1)
+    assert (stated.sensitivity.value, stated.specificity.value) == (1, 0)
+    assert found.left_out == {"serrated": 1}
+
+    settings.change(study, SYSTEM, serrated_as="adenoma")
+    placed = agreement.against_histology(study, SYSTEM, "C").accuracy[DERIVED]["reader-1"]
+    assert placed.sensitivity.value == pytest.approx(1 / 3)

@@ -1,0 +1,175 @@
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from sqlalchemy import select
+
+from niceai.box import Box
+from niceai.errors import UserError
+from niceai.nice import CATEGORIES
+from niceai.store import queries
+from niceai.store.tables import AuditEvent, Blindfold
+from niceai.study import access, datasets, meeting
+from niceai.study.actor import SYSTEM, NotAllowed, Role
+from niceai.study.blinding import UNBLINDING, Material, Phase
+from niceai.study.meeting import Conflict, Decision, State
+from tests.builders import BOX, add_case, add_read, add_user, assign, set_phase
+
+
+def agreed(*grades, box=BOX, reason=""):
+    return Decision(State.AGREED, dict(zip(CATEGORIES, grades, strict=False)), box, reason)
+
+
+FIRST, SECOND = agreed(1, 5, 2, 4, 3, 3), agreed(2, 4, 2, 4, 3, 3, reason="second look")
+
+
+@pytest.fixture
+def case(study, readers):
+    added = add_case(study, case_id="marked-id", histology="marked-word", histology_class="adenoma")
+    for reader, grade in zip(readers, (1, 2, 5), strict=True):
+        add_read(study, added, reader, (grade, 5, 2, 4, 3, 3))
+    assign(study, "C", *readers)
+    set_phase(study, "C", "adjudicating")
+    return added
+
+
+def history(study, case):
+    return meeting.meeting_case(study, SYSTEM, case.alias).history
+
+
+def test_a_revision_keeps_the_history_and_the_reads(study, coordinator, case):
+    with study.read() as session:
+        reads = queries.reads(session, [case.dataset_id])
+    meeting.decide(study, coordinator, case.alias, FIRST, present=["reader-1"])
+    with pytest.raises(UserError, match="reason for revising"):
+        meeting.decide(study, coordinator, case.alias, agreed(*[3] * 6), present=[], after=1)
+    meeting.decide(study, coordinator, case.alias, SECOND, present=["reader-2"], after=1)
+
+    assert [(r.decision, set(r.present), r.blind) for r in history(study, case)] == [
+        (FIRST, {"coordinator", "reader-1"}, True),
+        (SECOND, {"coordinator", "reader-2"}, True),
+    ]
+    with study.read() as session:
+        assert queries.reads(session, [case.dataset_id]).equals(reads)
+        assert queries.reference_grades(session, [case.dataset_id])["surface_type2"].item() == 4
+        actions = session.scalars(select(AuditEvent.action).filter_by(case_pk=case.id)).all()
+    assert sorted(actions) == ["consensus recorded", "consensus revised"]
+
+
+def test_of_two_people_saving_at_once_one_gets_a_conflict(study, readers, case):
+    with ThreadPoolExecutor() as pool:
+        saves = [
+            pool.submit(meeting.decide, study, user, case.alias, decision, present=[])
+            for user, decision in zip(readers, (FIRST, SECOND), strict=False)
+        ]
+    (error,) = [save.exception() for save in saves if save.exception()]
+    (kept,) = history(study, case)
+    assert isinstance(error, Conflict)
+    assert f"{kept.recorder} decided this case meanwhile ({kept.decision.text()})" in str(error)
+
+
+def test_a_decision_sent_twice_is_recorded_once(study, coordinator, case):
+    for _ in range(2):
+        meeting.decide(study, coordinator, case.alias, FIRST, present=[])
+    assert len(history(study, case)) == 1
+
+
+@pytest.mark.parametrize(
+    ("decision", "message"),
+    [
+        (agreed(1, 5, 2, 4, 3), "missing: Colour, Type 2"),
+        (agreed(1, 5, 7, 4, 3, 3), "Vessels, Type 1: 7 is not a grade"),
+        (agreed(1, 5, 2.5, 4, 3, 3), "2.5 is not a grade"),
+        (agreed(*[3] * 6, box=None), "Choose a box"),
+        (agreed(*[3] * 6, box=Box(100, 0, 60, 10)), "not on the image"),
+        (agreed(*[3] * 6, reason="x" * 1001), "limit is 1000"),
+        (Decision(State.EXCLUDED, reason=" "), "reason for excluding"),
+        (Decision(State.WAITING), "agreed, excluded or deferred"),
+    ],
+)
+def test_a_bad_decision_is_refused(study, coordinator, case, decision, message):
+    with pytest.raises(UserError, match=message):
+        meeting.decide(study, coordinator, case.alias, decision, present=[])
+    assert history(study, case) == ()
+
+
+def test_those_present_have_seen_the_reads(study, coordinator, case):
+    visitor = add_user(study, "visitor")
+    meeting.start(study, coordinator, "C", ["visitor"])
+    assert access.views(study, visitor)["C"].exposed == {Material.READS}
+
+
+@pytest.mark.parametrize("material", [Material.HISTOLOGY, Material.AI])
+@pytest.mark.parametrize("records", [True, False])
+def test_one_exposed_person_unblinds_it(study, coordinator, readers, case, material, records):
+    access.reveal(study, coordinator, "C", material)
+    assert [p.name for p in meeting.people(study, readers[0], "C") if p.unblinded] == [
+        "coordinator"
+    ]
+    user, other = (coordinator, readers[0]) if records else (readers[0], coordinator)
+    meeting.decide(study, user, case.alias, FIRST, present=[other.name])
+    assert not history(study, case)[0].blind
+    with study.read() as session:
+        assert queries.reference_grades(session, [case.dataset_id])["source"].item() == "mean"
+
+
+def test_who_may_record_or_attend(study, coordinator, readers, guest, case):
+    with study.write() as session:
+        session.add(Blindfold(dataset_id=case.dataset_id, user_id=readers[2].id))
+    with pytest.raises(UserError, match="reader-3 is in an assisted-reading round"):
+        meeting.start(study, coordinator, "C", ["reader-3"])
+    set_phase(study, "C", "open", approved=True)
+    for user in (guest, add_user(study, "bystander", Role.READER)):
+        with pytest.raises(NotAllowed):
+            meeting.decide(study, user, case.alias, FIRST, present=[])
+    meeting.decide(study, readers[0], case.alias, FIRST, present=[])
+    assert not history(study, case)[0].blind
+    shown = repr(meeting.meeting_case(study, guest, case.alias)) + meeting.minutes(
+        study, guest, "C"
+    )
+    assert "reader-1" not in shown
+
+
+def test_an_exposed_chair_sees_nothing_telling_until_it_is_open(study, coordinator, case):
+    access.reveal(study, coordinator, "C", *UNBLINDING)
+    meeting.decide(study, coordinator, case.alias, FIRST, present=[])
+
+    def shown():
+        return "".join(
+            [
+                meeting.agenda(study, coordinator, "C").cases.to_csv(),
+                repr(meeting.meeting_case(study, coordinator, case.alias).opinions),
+                repr(meeting.verdict(study, coordinator, case.alias)),
+                meeting.minutes(study, coordinator, "C"),
+            ]
+        )
+
+    assert "marked" not in shown()
+    datasets.set_phase(study, coordinator, "C", Phase.OPEN)
+    assert "marked-id" in shown()
+    assert "adenoma (marked-word)" in shown()
+
+
+def test_close_cases_are_accepted_together_at_the_median(study, coordinator, readers, case):
+    close = add_case(study)
+    for reader, grade, x in zip(readers, (4, 5, 5), (10, 20, 12), strict=True):
+        add_read(study, close, reader, (1, grade, 2, 4, 3, 3), box=Box(x, 16, 60, 48))
+    accept = {"tolerance": 1, "present": ["reader-1"]}
+    assert meeting.accept_together(study, coordinator, "C", **accept) == 1
+    assert meeting.accept_together(study, coordinator, "C", **accept) == 0
+    assert history(study, close)[0].decision == agreed(1, 5, 2, 4, 3, 3, box=Box(12, 16, 60, 48))
+    assert history(study, case) == ()
+
+    excluded = Decision(State.EXCLUDED, reason="<b>not a polyp</b>")
+    meeting.decide(study, coordinator, case.alias, FIRST, present=[])
+    meeting.decide(study, coordinator, case.alias, excluded, present=[], after=1)
+    tally = meeting.tally(study, coordinator, "C")
+    assert (tally.accepted_together, tally.discussed, tally.excluded, tally.revised) == (1, 0, 1, 1)
+    minutes = meeting.minutes(study, coordinator, "C")
+    for words in ("agreed 1 5 2 4 3 3 (replaced)", "&lt;b&gt;not a polyp", "reader-1", case.alias):
+        assert words in minutes
+
+
+def test_hidden_names_keep_the_reads(study, coordinator, case):
+    opinions = meeting.meeting_case(study, coordinator, case.alias, hide_names=True).opinions
+    assert [opinion.reader for opinion in opinions] == ["Reader A", "Reader B", "Reader C"]
+    assert sorted(opinion.grades["surface_type1"] for opinion in opinions) == [1, 2, 5]
