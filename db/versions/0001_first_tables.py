@@ -65,6 +65,20 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id", name=op.f("pk_logistic_runs")),
     )
     op.create_table(
+        "models",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("folder", sa.Text(), nullable=False),
+        sa.Column("network", sa.Text(), nullable=False),
+        sa.Column("digests", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("fitted_to", sa.Text(), nullable=True),
+        sa.Column("active", sa.Boolean(), nullable=False),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_models")),
+        sa.UniqueConstraint("name", name=op.f("uq_models_name")),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
         "presentations",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("name", sa.Text(), nullable=False),
@@ -337,6 +351,82 @@ def upgrade() -> None:
         ),
         sa.PrimaryKeyConstraint("case_pk", "user_id", "model", name=op.f("pk_feedback")),
     )
+    op.create_table(
+        "model_cases",
+        sa.Column("model_id", sa.Integer(), nullable=False),
+        sa.Column("case_pk", sa.Integer(), nullable=False),
+        sa.Column("role", sa.Text(), nullable=False),
+        sa.Column("surface_type1", sa.Double(), nullable=True),
+        sa.Column("surface_type2", sa.Double(), nullable=True),
+        sa.Column("vessel_type1", sa.Double(), nullable=True),
+        sa.Column("vessel_type2", sa.Double(), nullable=True),
+        sa.Column("color_type1", sa.Double(), nullable=True),
+        sa.Column("color_type2", sa.Double(), nullable=True),
+        sa.Column("score", sa.Double(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["case_pk"], ["cases.id"], name=op.f("fk_model_cases_case_pk"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["model_id"], ["models.id"], name=op.f("fk_model_cases_model_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("model_id", "case_pk", name=op.f("pk_model_cases")),
+    )
+    op.create_index(op.f("ix_model_cases_case_pk"), "model_cases", ["case_pk"], unique=False)
+    op.create_table(
+        "prediction_details",
+        sa.Column("model_id", sa.Integer(), nullable=False),
+        sa.Column("case_pk", sa.Integer(), nullable=False),
+        sa.Column("features", sa.LargeBinary(), nullable=False),
+        sa.Column("deep", sa.LargeBinary(), nullable=False),
+        sa.Column("maps", sa.LargeBinary(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["case_pk"],
+            ["cases.id"],
+            name=op.f("fk_prediction_details_case_pk"),
+            ondelete="CASCADE",
+        ),
+        sa.ForeignKeyConstraint(
+            ["model_id"],
+            ["models.id"],
+            name=op.f("fk_prediction_details_model_id"),
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("model_id", "case_pk", name=op.f("pk_prediction_details")),
+    )
+    op.create_index(
+        op.f("ix_prediction_details_case_pk"), "prediction_details", ["case_pk"], unique=False
+    )
+    op.create_table(
+        "predictions",
+        sa.Column("model_id", sa.Integer(), nullable=False),
+        sa.Column("case_pk", sa.Integer(), nullable=False),
+        sa.Column("clean_key", sa.Text(), nullable=False),
+        sa.Column("probability", sa.Double(), nullable=True),
+        sa.Column("head_probability", sa.Double(), nullable=True),
+        sa.Column("diagnosis", sa.Text(), nullable=True),
+        sa.Column("high_confidence", sa.Boolean(), nullable=False),
+        sa.Column("warnings", sa.Text(), nullable=False),
+        sa.Column("problem", sa.Text(), nullable=True),
+        sa.Column("surface_type1", sa.Double(), nullable=True),
+        sa.Column("surface_type2", sa.Double(), nullable=True),
+        sa.Column("vessel_type1", sa.Double(), nullable=True),
+        sa.Column("vessel_type2", sa.Double(), nullable=True),
+        sa.Column("color_type1", sa.Double(), nullable=True),
+        sa.Column("color_type2", sa.Double(), nullable=True),
+        sa.Column("score", sa.Double(), nullable=True),
+        sa.Column("x", sa.Integer(), nullable=True),
+        sa.Column("y", sa.Integer(), nullable=True),
+        sa.Column("width", sa.Integer(), nullable=True),
+        sa.Column("height", sa.Integer(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["case_pk"], ["cases.id"], name=op.f("fk_predictions_case_pk"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["model_id"], ["models.id"], name=op.f("fk_predictions_model_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("model_id", "case_pk", name=op.f("pk_predictions")),
+    )
+    op.create_index(op.f("ix_predictions_case_pk"), "predictions", ["case_pk"], unique=False)
     op.create_table(
         "reads",
         sa.Column("id", sa.Integer(), nullable=False),

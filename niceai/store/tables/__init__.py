@@ -20,6 +20,10 @@ from niceai.store.tables.explaining import Presentation as Presentation
 from niceai.store.tables.explaining import Slide as Slide
 from niceai.store.tables.logistic import CropFeatures as CropFeatures
 from niceai.store.tables.logistic import LogisticRun as LogisticRun
+from niceai.store.tables.models import Model as Model
+from niceai.store.tables.models import ModelCase as ModelCase
+from niceai.store.tables.models import Prediction as Prediction
+from niceai.store.tables.models import PredictionDetail as PredictionDetail
 from niceai.store.tables.people import SignIn as SignIn
 from niceai.store.tables.people import SignInAttempt as SignInAttempt
 from niceai.store.tables.people import User as User
