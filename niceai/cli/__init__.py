@@ -13,9 +13,11 @@ from niceai.cli import cases as cases
 from niceai.cli import context
 from niceai.cli import datasets as datasets
 from niceai.cli import demo as demo
+from niceai.cli import explain as explain
 from niceai.cli import export as export
 from niceai.cli import importing as importing
 from niceai.cli import logistic as logistic
+from niceai.cli import model as model
 from niceai.cli import rounds as rounds
 from niceai.cli import serve as serve
 from niceai.cli import users as users
@@ -35,6 +37,8 @@ app.add_typer(datasets.app, name="dataset")
 app.add_typer(importing.app, name="import")
 app.add_typer(cases.app, name="case")
 app.add_typer(rounds.app, name="round")
+app.add_typer(model.app)
+app.add_typer(explain.app)
 app.add_typer(logistic.app)
 app.add_typer(agreement.app)
 app.add_typer(export.app)

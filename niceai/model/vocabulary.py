@@ -120,6 +120,15 @@ def _detail() -> Iterator[Term]:
                 f"How strongly {marks} stand out from their surroundings in {quantity}.",
             )
             yield Term(
+                f"detail_{channel}_{scale}px_centre",
+                idea,
+                f"{size} {noun} pattern at the centre",
+                "faint",
+                "strong",
+                f"How strongly {marks} typically stand out in {quantity} in the middle of the "
+                "box, away from its edges.",
+            )
+            yield Term(
                 f"detail_{channel}_{scale}px_skewness",
                 idea,
                 f"{size} marks, {higher} against {lower}",

@@ -1,0 +1,1 @@
+"""Showing why the AI said what it said. Only `uploads` needs torch."""

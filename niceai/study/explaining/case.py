@@ -1,0 +1,142 @@
+"""One stored case: the AI's explanation, and the readers and the histology beside it."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from niceai import nice
+from niceai.errors import UserError
+from niceai.figures import overlays, theme
+from niceai.figures.explanation import Grader
+from niceai.model.explanation import Explanation, explain
+from niceai.model.prediction import Prediction
+from niceai.store import queries
+from niceai.store.tables import Case
+from niceai.study import access, accounts, images, settings
+from niceai.study.actor import Actor
+from niceai.study.agreement.reads import with_diagnosis
+from niceai.study.blinding import Material, View
+from niceai.study.modelling import models, predictions
+from niceai.study.modelling.models import StoredModel
+from niceai.study.workspace import Study
+
+COMPARED = (Material.AI, Material.READS, Material.HISTOLOGY, Material.CASE_IDS)
+"""What a side-by-side view shows. Its images are checked on their own."""
+
+_STALE = "This prediction is stale: the box or the image has changed since. Score the case again."
+_FITTED_ON = "The model was fitted on this case, so its answer here is no test of it."
+
+
+@dataclass(frozen=True)
+class Explained:
+    """The AI's side alone. It holds no histology, no reader and no id."""
+
+    explanation: Explanation
+    model: str
+    picture: overlays.Picture | None
+    no_picture: str = ""
+    """Why there is none."""
+    stale: bool = False
+    fitted_on: bool = False
+
+    @property
+    def notices(self) -> tuple[str, ...]:
+        """What to know before believing it."""
+        flags = (_STALE,) * self.stale + (_FITTED_ON,) * self.fitted_on
+        return (*self.explanation.prediction.warnings, *flags)
+
+
+@dataclass(frozen=True)
+class Readings:
+    """The reads that count: each reader's last blind one."""
+
+    readers: tuple[Grader, ...] = ()
+    reference: Grader | None = None
+    """The blind consensus, else the readers' mean."""
+    diagnoses: tuple[str, ...] = ()
+    """What each reader's grades amount to."""
+    diagnosis: str | None = None
+    """What the reference grades amount to."""
+
+
+@dataclass(frozen=True)
+class Comparison:
+    alias: str
+    case_id: str
+    dataset: str
+    explained: Explained
+    readings: Readings
+    histology: str
+    """As typed."""
+    histology_class: str
+    right: bool | None
+    """Whether the AI's call matches; None for a class that two-class figures leave out."""
+
+
+def explained(study: Study, user: Actor, alias: str, model: StoredModel | None = None) -> Explained:
+    """By the active model, unless another is given."""
+    view, case_pk = access.require_case(study, user, alias, Material.AI)
+    model = model or models.active_model(study, user)
+    stored = predictions.case_prediction(study, user, case_pk, model)
+    if stored.prediction is None:
+        raise UserError(f"The AI has no answer for this case. {stored.problem}")
+    picture, no_picture = None, view.why_not(Material.IMAGES)
+    if view.allows(Material.IMAGES):
+        copy = images.of_case(study, user, alias)
+        try:
+            picture = pictured(copy.jpeg(), (copy.width, copy.height), stored.prediction)
+            no_picture = ""
+        except UserError as error:
+            no_picture = str(error)
+    explanation = explain(model.fitted, stored.prediction)
+    return Explained(explanation, model.name, picture, no_picture, stored.stale, stored.fitted_on)
+
+
+def compared(study: Study, user: Actor, alias: str) -> Comparison:
+    view, case_pk = access.require_case(study, user, alias, *COMPARED)
+    shown = explained(study, user, alias)
+    with study.read() as session:
+        case = session.get_one(Case, case_pk)
+    side = settings.get(study).two_class.get(case.histology_class)
+    called = shown.explanation.prediction.diagnosis == nice.Histology.ADENOMA
+    return Comparison(
+        alias=alias,
+        case_id=case.case_id,
+        dataset=view.name,
+        explained=shown,
+        readings=_readings(study, view, case_pk),
+        histology=case.histology or "",
+        histology_class=case.histology_class,
+        right=None if side is None else called == bool(side),
+    )
+
+
+def pictured(jpeg: bytes, size: tuple[int, int], prediction: Prediction) -> overlays.Picture:
+    layers = overlays.layers(prediction.box, prediction.gradcam, prediction.mask, prediction.maps)
+    return overlays.Picture(jpeg, size, prediction.box, layers)
+
+
+def _readings(study: Study, view: View, case_pk: int) -> Readings:
+    with study.read() as session:
+        reads = queries.last_blind(queries.reads(session, [view.dataset_id], case_pk=case_pk))
+        reference = queries.reference_grades(session, [view.dataset_id], case_pk=case_pk)
+        labels = accounts.reader_labels(session, hide_names=view.hides_names)
+    if reference.empty:
+        return Readings()
+    reads = with_diagnosis(reads.dropna(subset=nice.CATEGORIES, how="all")).sort_values("user_id")
+    readers = tuple(
+        Grader(labels[key].name, theme.reader_colour(labels[key].number), _grades(read))
+        for key, read in reads.set_index("user_id").iterrows()
+    )
+    agreed = reference.iloc[0]
+    name = "Consensus" if agreed["source"] == "consensus" else "Readers' mean"
+    return Readings(
+        readers,
+        Grader(name, theme.CONSENSUS, _grades(agreed)),
+        tuple(reads["derived"].dropna()),
+        nice.grade_diagnosis(nice.adenoma_score(agreed)),
+    )
+
+
+def _grades(row: pd.Series) -> dict[str, float]:
+    return dict(row[list(nice.CATEGORIES)].astype(float).dropna().items())

@@ -1,0 +1,81 @@
+"""A dataset's scored cases, and the ways to narrow them down."""
+
+from enum import StrEnum
+
+import pandas as pd
+
+from niceai import nice
+from niceai.errors import UserError
+from niceai.store import queries
+from niceai.study import access, settings
+from niceai.study.actor import Actor
+from niceai.study.explaining.case import COMPARED
+from niceai.study.modelling import predictions
+from niceai.study.workspace import Study
+
+SIDES = {0: nice.Histology.HYPERPLASTIC.value, 1: nice.Histology.ADENOMA.value}
+
+
+class Only(StrEnum):
+    ALL = "All cases"
+    WRONG = "The AI was wrong"
+    OTHER_CALL = "Its call differs from the readers'"
+    FAR_SCORE = "A score is over one grade off"
+    UNSURE = "The AI was unsure"
+
+
+def scored(study: Study, user: Actor, dataset: str) -> pd.DataFrame:
+    """By `case_pk`, in order of case id. It stays inside `study`: `listed` is for pages.
+
+    The categories hold the AI's scores, and `reference_<category>` the reference grades.
+    """
+    view = access.require_one(study, user, dataset, *COMPARED)
+    table = predictions.prediction_table(study, user, dataset)
+    table = table[table["score"].notna()]
+    with study.read() as session:
+        cases = queries.cases(session, [view.dataset_id])
+        grades = queries.reference_grades(session, [view.dataset_id])
+    table = cases[["alias", "case_id", "histology_class", "group"]].join(table, how="inner")
+    if table.empty:
+        raise UserError(
+            f"The model has scored no case of dataset {dataset} yet. A coordinator does that on "
+            "the Model page, or with `niceai predict`."
+        )
+    grades = grades.reindex(table.index)
+    four = list(nice.DIAGNOSTIC_CATEGORIES)
+    table = table.assign(
+        side=table["histology_class"].map(settings.get(study).two_class).map(SIDES),
+        reference_score=nice.adenoma_score(grades),
+        largest_gap=(table[four] - grades[four]).abs().max(axis=1),
+    )
+    table["readers"] = table["reference_score"].map(nice.grade_diagnosis)
+    return table.join(grades.add_prefix("reference_")).sort_values("case_id")
+
+
+def listed(study: Study, user: Actor, dataset: str, only: Only = Only.ALL) -> pd.DataFrame:
+    """By alias: each case's calls, as the AI, the readers and the histology have them."""
+    table = scored(study, user, dataset)
+    table = table[keeps(table, only)]
+    shown = {
+        "case_id": "Case",
+        "diagnosis": "AI",
+        "readers": "Readers",
+        "histology_class": "Histology",
+        "probability": "Probability of adenoma",
+        "high_confidence": "High confidence",
+        "largest_gap": "Largest gap in grades",
+        "stale": "Stale",
+    }
+    return table.set_index("alias")[list(shown)].rename(columns=shown)
+
+
+def keeps(table: pd.DataFrame, only: Only) -> pd.Series:
+    """Which rows of `scored` pass. Without histology or grades a case cannot be wrong or off."""
+    decided = table["readers"].isin(SIDES.values())
+    return {
+        Only.ALL: table["score"].notna(),
+        Only.WRONG: table["side"].notna() & (table["diagnosis"] != table["side"]),
+        Only.OTHER_CALL: decided & (table["diagnosis"] != table["readers"]),
+        Only.FAR_SCORE: table["largest_gap"] > 1,
+        Only.UNSURE: ~table["high_confidence"].astype(bool),
+    }[only]

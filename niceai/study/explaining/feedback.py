@@ -1,0 +1,116 @@
+"""Whether clinicians find the explanations convincing, and for which features."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+from sqlalchemy import select
+
+from niceai.errors import UserError
+from niceai.model.sentences import named_ideas
+from niceai.model.vocabulary import IDEAS, TERMS
+from niceai.stats.accuracy import proportion
+from niceai.store import queries
+from niceai.store.tables import Case, Dataset, Feedback, User, now
+from niceai.study import access, audit
+from niceai.study.actor import Actor, require_coordinator
+from niceai.study.blinding import Material
+from niceai.study.explaining import case
+from niceai.study.modelling import models
+from niceai.study.workspace import Study
+
+LONGEST_COMMENT = 2000
+
+
+@dataclass(frozen=True)
+class Opinion:
+    convincing: bool
+    comment: str = ""
+
+
+@dataclass(frozen=True)
+class Tally:
+    """Of the active model. An opinion counts once for each feature that its explanation named."""
+
+    features: pd.DataFrame
+    ideas: pd.DataFrame
+    opinions: pd.DataFrame
+
+
+def give(study: Study, user: Actor, alias: str, model: str, opinion: Opinion) -> None:
+    """On the explanation by the model of this name. It replaces the user's earlier opinion."""
+    if user.id is None:
+        raise UserError("Sign in to give an opinion.")
+    comment = opinion.comment.replace("\0", "").strip()
+    if len(comment) > LONGEST_COMMENT:
+        raise UserError(
+            f"The comment has {len(comment)} characters; {LONGEST_COMMENT} is the most."
+        )
+    view, case_pk = access.require_case(study, user, alias, Material.AI)
+    shown = case.explained(study, user, alias, models.get_model(study, user, model)).explanation
+    key = {"case_pk": case_pk, "user_id": user.id, "model": model}
+    given = {"convincing": opinion.convincing, "comment": comment}
+    features = [shown.overall.leading(idea) for idea in named_ideas(shown)]
+    with study.write() as session:
+        old = session.get(Feedback, key)
+        before = old and {"convincing": old.convincing, "comment": old.comment}
+        session.merge(Feedback(**key, **given, features=features, created_at=now()))
+        audit.record(
+            session,
+            user,
+            "explanation rated",
+            dataset_id=view.dataset_id,
+            case_pk=case_pk,
+            before=before,
+            after=given,
+        )
+
+
+def own(study: Study, user: Actor, alias: str, model: str) -> Opinion | None:
+    _, case_pk = access.require_case(study, user, alias, Material.AI)
+    query = select(Feedback).filter_by(case_pk=case_pk, user_id=user.id, model=model)
+    with study.read() as session:
+        row = session.scalar(query)
+    return Opinion(row.convincing, row.comment) if row else None
+
+
+def tally(study: Study, user: Actor, dataset: str) -> Tally:
+    require_coordinator(user, "see everyone's opinions")
+    # A comment may say anything that its writer could see.
+    access.require_one(study, user, dataset, *case.COMPARED)
+    query = (
+        select(Case.case_id, User.name, Feedback.convincing, Feedback.comment, Feedback.features)
+        .select_from(Feedback)
+        .join(Case)
+        .join(Dataset)
+        .join(User)
+        .where(Dataset.name == dataset, Feedback.model == models.active_model(study, user).name)
+        .order_by(Feedback.created_at.desc())
+    )
+    with study.read() as session:
+        rows = queries.frame(session, query)
+    named = rows.explode("features", ignore_index=True).dropna(subset="features")
+    terms = [TERMS[name] for name in named["features"]]
+    named["Feature"] = [f"{term.label} ({term.name})" for term in terms]
+    named["Visual idea"] = [IDEAS[term.idea].label for term in terms]
+    headers = {"case_id": "Case", "name": "By", "convincing": "Convincing", "comment": "Comment"}
+    return Tally(
+        _counted(named, "Feature"),
+        _counted(named, "Visual idea"),
+        rows[list(headers)].rename(columns=headers),
+    )
+
+
+def _counted(named: pd.DataFrame, by: str) -> pd.DataFrame:
+    counts = [
+        (
+            label,
+            int(rows["convincing"].sum()),
+            int((~rows["convincing"]).sum()),
+            proportion(rows["convincing"].to_numpy(bool), rows["case_id"].to_numpy(str)).text(
+                ".0%"
+            ),
+        )
+        for label, rows in named.astype({"convincing": bool}).groupby(by)
+    ]
+    table = pd.DataFrame(counts, columns=[by, "Convincing", "Not convincing", "Share convincing"])
+    return table.sort_values(["Not convincing", "Convincing"], ascending=False, ignore_index=True)

@@ -1,0 +1,64 @@
+"""The first screenful: the polyp, who called it what, and why."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from niceai.figures import explanation as figures
+from niceai.figures.overlays import Picture
+from niceai.model.sentences import sentences
+from niceai.study.explaining import panels
+from niceai.study.explaining.case import Explained, Readings
+from niceai.web.text import plain
+
+
+def show_answer(
+    shown: Explained,
+    *,
+    reasons: bool = True,
+    readings: Readings | None = None,
+    cards: Sequence[figures.Card] = (),
+) -> None:
+    """The AI's call and, with `reasons`, its explanation. Nothing else shows unless it is given.
+
+    Without `reasons` no map and no score reaches the browser.
+    """
+    explanation = shown.explanation
+    left, right = begin(cards or [panels.ai_card(explanation)], shown.notices)
+    with left:
+        show_image(shown, layers=reasons)
+        if reasons:
+            st.html(figures.words(sentences(explanation)))
+    if reasons:
+        right.html(panels.score_axes(explanation, readings))
+        right.html(panels.waterfall(explanation))
+
+
+def begin(
+    cards: Sequence[figures.Card], notices: Sequence[str] = ()
+) -> tuple[DeltaGenerator, DeltaGenerator]:
+    """The row of calls, and below it a column for the picture and one for the figures."""
+    _use_styles()
+    st.html(figures.cards(cards, notices))
+    left, right = st.columns([11, 10], gap="medium")
+    return left.container(gap="xsmall"), right.container(gap="xsmall")
+
+
+def show_image(shown: Explained, *, layers: bool) -> None:
+    if shown.picture is None:
+        st.info(plain(shown.no_picture), icon=":material/hide_image:")
+    else:
+        show_picture(shown.picture if layers else replace(shown.picture, layers=()))
+
+
+def show_picture(picture: Picture) -> None:
+    """One to a page."""
+    _use_styles()
+    st.html(figures.viewer(picture))
+    st.html(figures.switches(picture))
+
+
+def _use_styles() -> None:
+    st.html(f"<style>{figures.stylesheet()}</style>")

@@ -1,0 +1,129 @@
+"""What lies behind the first screenful. Only the open tab is worked out."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+import streamlit as st
+
+from niceai import nice
+from niceai.figures import comparison
+from niceai.figures import explanation as figures
+from niceai.model.explanation import Explanation
+from niceai.model.vocabulary import GLOSSARY, IDEAS, TERMS
+from niceai.study.actor import Actor
+from niceai.study.explaining import feedback, panels, reference
+from niceai.study.explaining.case import Explained
+from niceai.study.workspace import Study
+from niceai.web import widgets
+from niceai.web.text import plain
+
+
+def show_details(study: Study, user: Actor, shown: Explained, alias: str | None = None) -> None:
+    """`alias` names the polyp's case, if it has one."""
+    explanation = shown.explanation
+    tabs = {
+        "Score by score": lambda: _scores(explanation),
+        "Features": lambda: _features(study, user, explanation, alias),
+        "Similar cases": lambda: _similar(study, user, explanation, alias),
+        "Exact sum": lambda: _exact_sum(explanation),
+    }
+    if alias is not None:
+        tabs["Is it convincing?"] = lambda: ask_opinion(study, user, alias, shown.model)
+    opened = st.tabs(list(tabs), key="explanation tab", on_change="rerun")
+    for tab, show in zip(opened, tabs.values(), strict=True):
+        if tab.open:
+            with tab, widgets.reporting():
+                show()
+
+
+def ask_opinion(study: Study, user: Actor, alias: str, model: str) -> None:
+    given = feedback.own(study, user, alias, model)
+    with st.form(f"opinion {alias} {model}", width=720):
+        comment = st.text_area(
+            "Does this explanation convince you? Add a comment if you like.",
+            given.comment if given else "",
+            max_chars=feedback.LONGEST_COMMENT,
+        )
+        with st.container(horizontal=True, vertical_alignment="center"):
+            yes = st.form_submit_button("Convincing", icon=":material/thumb_up:")
+            no = st.form_submit_button("Not convincing", icon=":material/thumb_down:")
+            if given:
+                st.caption(f"You marked it as {'' if given.convincing else 'not '}convincing.")
+    if yes or no:
+        feedback.give(study, user, alias, model, feedback.Opinion(yes, comment))
+        widgets.done("Thank you. Your opinion is saved.")
+
+
+def _scores(explanation: Explanation) -> None:
+    st.caption("From the average score to this polyp's. Click a visual idea to open its features.")
+    _two_abreast([panels.waterfall(explanation, each) for each in explanation.categories])
+
+
+def _exact_sum(explanation: Explanation) -> None:
+    st.caption("The sums that the model really works out. They are exact, but have no plain names.")
+    _two_abreast([panels.deep_waterfall(explanation, each) for each in explanation.categories])
+
+
+def _two_abreast(parts: Sequence[str]) -> None:
+    for start in range(0, len(parts), 2):
+        for column, part in zip(st.columns(2, gap="large"), parts[start:], strict=False):
+            column.html(part)
+
+
+def _features(study: Study, user: Actor, explanation: Explanation, alias: str | None) -> None:
+    with st.container(horizontal=True):
+        category = st.selectbox(
+            "Behind",
+            ["", *explanation.categories],
+            format_func=lambda each: nice.LABELS.get(each, "The diagnosis"),
+            key="feature category",
+            width=220,
+        )
+        table = panels.feature_table(explanation, category)
+        steps = table["Contribution"]
+        name = st.selectbox(
+            "Feature, largest contribution first",
+            table.index,
+            format_func=lambda each: f"{steps[each]:+z.3f}  {TERMS[each].label} ({each})",
+        )
+    term, value = TERMS[name], explanation.prediction.features[name]
+    st.markdown(
+        f"#### {term.label} :small[:gray[{plain(name)} · {IDEAS[term.idea].label}]]\n"
+        f"{plain(term.sentence)} Here it is **{value:.3g}**, "
+        f"{explanation.standing(name)} of the training polyps."
+    )
+    ends = f"{term.low} ← → {term.high}"
+    with _from_dataset_b():
+        by_class = reference.distribution(study, user, name, alias)
+        left, right = st.columns([2, 3], gap="medium")
+        with left:
+            widgets.chart(comparison.distribution(by_class, value, ends), "feature")
+        with right, _from_dataset_b():
+            crops = [each.thumbnail for each in reference.examples(study, user, name, alias)]
+            title = f"Polyps of dataset B, from low ({term.low}) to high ({term.high})"
+            st.html(figures.gallery(title, crops, columns=len(reference.EXAMPLE_QUANTILES)))
+    st.caption(GLOSSARY)
+    digits = {"Contribution": st.column_config.NumberColumn(format="%+.3f")}
+    widgets.table(table, "features", column_config=digits, height=280)
+
+
+def _similar(study: Study, user: Actor, explanation: Explanation, alias: str | None) -> None:
+    with _from_dataset_b():
+        found = reference.similar(study, user, explanation.prediction, alias)
+        st.caption(
+            "The graded polyps of dataset B whose deep features are closest to this one's "
+            "(1 is identical), never from the same patient."
+        )
+        for column, (side, examples) in zip(st.columns(2, gap="large"), found.items(), strict=True):
+            crops = [example.thumbnail for example in examples]
+            title = side.capitalize() if crops else f"{side.capitalize()}: none graded"
+            column.html(figures.gallery(title, crops, columns=reference.SIMILAR))
+
+
+@contextmanager
+def _from_dataset_b() -> Iterator[None]:
+    with widgets.reporting():
+        try:
+            yield
+        except reference.NoReference as reason:
+            st.info(plain(reason))

@@ -1,0 +1,112 @@
+"""Showing a presentation, and picking its cases."""
+
+from enum import IntEnum
+
+import streamlit as st
+
+from niceai.figures.explanation import Card
+from niceai.study.actor import Actor
+from niceai.study.explaining import caselist, panels, presentations
+from niceai.study.explaining.case import COMPARED, Comparison
+from niceai.study.explaining.presentations import Deck
+from niceai.study.workspace import Study
+from niceai.web import widgets
+from niceai.web.explaining import answer
+from niceai.web.explaining.browsing import choose_filter
+
+
+class Stage(IntEnum):
+    IMAGE = 0
+    READERS = 1
+    AI = 2
+    REASONS = 3
+    HISTOLOGY = 4
+
+
+_NEXT = ("Show the readers", "Show the AI", "Show the reasons", "Show the histology", "Next case")
+
+
+def start(name: str) -> None:
+    st.query_params.from_dict({"show": name})
+
+
+def controls(deck: Deck) -> tuple[str, Stage]:
+    """The case and the stage to show. The address keeps the place through a refresh."""
+    last = len(deck.aliases) * len(Stage) - 1
+
+    def place() -> int:
+        text = st.query_params.get("step", "")
+        return min(int(text), last) if text.isdecimal() and len(text) < 9 else 0
+
+    def move(by: int) -> None:
+        st.query_params["step"] = str(min(max(place() + by, 0), last))
+
+    number, stage = divmod(place(), len(Stage))
+    with st.container(horizontal=True, vertical_alignment="center"):
+        # Not the case's id, which may give the diagnosis away.
+        st.markdown(f"**Case {number + 1} of {len(deck.aliases)}**", width="stretch")
+        st.button("Back", on_click=move, args=(-1,), shortcut="Left", disabled=place() == 0)
+        st.button(
+            "The end" if place() == last else _NEXT[stage],
+            key="forward",
+            on_click=move,
+            args=(1,),
+            shortcut="Right",
+            type="primary",
+            disabled=place() == last,
+            width=220,
+        )
+        st.button("Leave", on_click=st.query_params.clear, type="tertiary")
+    return deck.aliases[number], Stage(stage)
+
+
+def show_slide(comparison: Comparison, stage: Stage) -> None:
+    """What is yet to come is not sent to the browser."""
+    shown = comparison.explained
+    ai, readers, histology = panels.all_cards(comparison)
+    cards = [
+        card if stage >= due else Card(card.title, "?", "\N{NO-BREAK SPACE}")
+        for card, due in ((readers, Stage.READERS), (ai, Stage.AI), (histology, Stage.HISTOLOGY))
+    ]
+    if stage >= Stage.REASONS:
+        answer.show_answer(shown, readings=comparison.readings, cards=cards)
+        return
+    left, right = answer.begin(cards, shown.notices if stage >= Stage.AI else ())
+    with left:
+        answer.show_image(shown, layers=False)
+    if stage >= Stage.READERS:
+        explanation = shown.explanation if stage >= Stage.AI else None
+        right.html(panels.score_axes(explanation, comparison.readings))
+
+
+def edit(study: Study, user: Actor, decks: dict[str, Deck]) -> None:
+    with st.container(horizontal=True):
+        editing = st.selectbox(
+            "Presentation", ["", *decks], format_func=lambda name: name or "A new one", width=280
+        )
+        view = widgets.choose_dataset(study, user, *COMPARED, prefer=("C",))
+        only = choose_filter()
+    key = f"slides of {editing}"
+    picked = st.session_state.get(key, list(decks[editing].aliases) if editing else [])
+    # Cases already picked stay on offer when the dataset or the filter changes.
+    offered = presentations.case_ids(study, user, picked)
+    offered |= caselist.listed(study, user, view.name, only)["Case"].to_dict()
+    st.session_state[key] = picked
+    aliases = st.multiselect(
+        "Cases, in the order to show them",
+        offered,
+        format_func=offered.__getitem__,
+        key=key,
+        max_selections=presentations.MOST_CASES,
+    )
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        name = st.text_input("Name", editing, key=f"name of {editing}", width=400)
+        save = st.button("Save", type="primary")
+        remove = bool(editing) and st.button("Delete")
+    if save:
+        name = presentations.save(study, user, name, aliases, replacing=editing or None)
+        del st.session_state[key], st.session_state[f"name of {editing}"]
+        widgets.done(f"Saved {name}.")
+    if remove:
+        presentations.remove(study, user, editing)
+        widgets.done(f"Deleted {editing}.")

@@ -1,0 +1,37 @@
+"""One case: what the AI called it, where it agrees with the readers, and why."""
+
+import streamlit as st
+
+from niceai.study.explaining import case, caselist, panels, sheet
+from niceai.web import widgets
+from niceai.web.explaining.answer import show_answer
+from niceai.web.explaining.browsing import choose_case, choose_filter, follow_link
+from niceai.web.explaining.details import show_details
+from niceai.web.session import current
+
+study, user = current()
+follow_link(study, user)
+toolbar = st.container(horizontal=True, vertical_alignment="center", key="why-toolbar")
+with toolbar:
+    view = widgets.choose_dataset(study, user, *case.COMPARED, prefer=("C",))
+    only = choose_filter()
+listed = caselist.listed(study, user, view.name, only)
+if listed.empty:
+    st.info("No case passes this filter.")
+    st.stop()
+
+with toolbar:
+    alias = choose_case(listed["Case"])
+    st.download_button(
+        "Sheet",
+        lambda: sheet.of_case(study, user, alias),
+        f"niceai-{alias}.html",
+        "text/html",
+        help="This case on one printable page",
+        icon=":material/download:",
+        on_click="ignore",
+    )
+
+comparison = case.compared(study, user, alias)
+show_answer(comparison.explained, readings=comparison.readings, cards=panels.all_cards(comparison))
+show_details(study, user, comparison.explained, alias)

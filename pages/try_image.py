@@ -1,0 +1,58 @@
+"""Upload an image, draw a box, and get the AI's call with its reasons."""
+
+import streamlit as st
+from PIL import Image
+
+from niceai.box import Box
+from niceai.study.explaining import sheet, uploads
+from niceai.web import widgets
+from niceai.web.canvas import draw_box
+from niceai.web.explaining.answer import show_answer
+from niceai.web.explaining.details import show_details
+from niceai.web.session import current
+
+study, user = current()
+model = uploads.model_for(study, user)
+# The upload, its box and its explanation live in this browser session's memory, and nowhere else.
+file, shown = st.session_state.get("tried", (None, None))
+
+if shown is None or shown.model != model.name:
+    left, right = st.columns([1, 2], gap="large")
+    left.title("Try an image")
+    left.write("Upload a frame, then drag a box round the polyp. Nothing is stored unless you ask.")
+    file = left.file_uploader("An endoscopy image: JPEG, PNG, BMP, TIFF, WebP or DICOM") or file
+    if file is None:
+        st.stop()
+    pixels = uploads.clean_copy(file.getvalue(), file.name)
+    with right:
+        box = draw_box(Image.fromarray(pixels), key="tried box", max_width=800, max_height=600)
+    if left.button("The whole image is the polyp"):
+        box = Box(0, 0, pixels.shape[1], pixels.shape[0])
+    if box is None:
+        st.stop()
+    with left, st.spinner("Looking. The first image takes longer, while the model loads."):
+        shown = uploads.explained(study, user, pixels, box)
+    st.session_state["tried"] = (file, shown)
+    st.rerun()
+
+with st.container(horizontal=True, vertical_alignment="center"):
+    st.markdown("**Your image.** It has not been stored.", width="stretch")
+    st.button("Draw another box", on_click=st.session_state.update, kwargs={"tried": (file, None)})
+    st.button("Try another image", on_click=lambda: st.session_state.pop("tried"), type="primary")
+    st.download_button(
+        "Sheet",
+        lambda: sheet.of_upload(study, shown),
+        "niceai-upload.html",
+        "text/html",
+        icon=":material/download:",
+        on_click="ignore",
+    )
+    keep = user.is_coordinator and st.button(f"Keep it in dataset {uploads.DATASET}")
+if keep:
+    with widgets.reporting():
+        uploads.keep(study, user, file.getvalue(), file.name, shown.explanation.prediction.box)
+        del st.session_state["tried"]
+        widgets.done(f"Kept as a case of dataset {uploads.DATASET}.")
+
+show_answer(shown)
+show_details(study, user, shown)
