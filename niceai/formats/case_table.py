@@ -41,7 +41,7 @@ FIELDS: Final = tuple(_HEADERS)
 LARGEST_MM: Final = 300
 
 _FIELDS: Final = spellings(_HEADERS)
-_LOCATIONS: Final = spellings(
+LOCATIONS: Final = spellings(
     {
         "caecum": "cecum, coecum, cecal, caecal",
         "ascending": "ascending colon, a-colon, ac",
@@ -118,7 +118,7 @@ def read(
             histology_class=cells.value("histology_class", _CLASSES),
             size_mm=cells.value("size_mm", _size(table, "mm"))
             or cells.value("size_cm", _size(table, "cm")),
-            location=cells.value("location", _usual(_LOCATIONS)),
+            location=cells.value("location", _usual(LOCATIONS)),
             morphology=cells.value("morphology", _usual(_MORPHOLOGIES)),
             light=cells.value("light", _usual(_LIGHTS)),
             exam_date=cells.value("exam_date", date),

@@ -33,6 +33,7 @@ _HALO_PIXELS: Final = 16
 """JPEG leaves a ghost of each letter as far as the edge of its block."""
 _BLACK: Final = 24
 """Video's black is 16, not 0."""
+_GLARE: Final = 160
 
 
 @dataclass(frozen=True)
@@ -91,19 +92,22 @@ def _surround(sample: Pixels) -> _Surround | None:
     side = max(2, round(min(sample.shape[:2]) * _CORNER))
     ends = (slice(side), slice(-side, None))
     corners = [sample[rows, columns].reshape(-1, 3) for rows in ends for columns in ends]
-    colours = [np.median(corner, axis=0).astype(np.int16) for corner in corners]
-    darkest = min(range(4), key=lambda i: int(colours[i].sum()))
-    distances = [_Surround(colours[darkest], 0).distance(corner) for corner in corners]
-    noise = int(np.median(distances[darkest]))
-    level = colours[darkest].max()
-    # Dark tissue is never as even as a generated background, nor anything but glare so bright.
-    if noise > (4 if level <= _BLACK else 0) or level > 160:
+    even = [surround for surround in map(_even_colour, corners) if surround]
+    if not even:
         return None
-    tolerance = 2 + noise if level <= _BLACK else 0
-    plain = sum(float(np.mean(distance <= tolerance)) > 0.35 for distance in distances)
-    surround = _Surround(colours[darkest], noise)
-    wide = np.mean(surround.distance(sample[::4, ::4]) <= tolerance) > _LEAST_SURROUND
+    surround = min(even, key=lambda each: int(each.colour.sum()))
+    plain = sum(np.mean(surround.distance(c) <= surround.visible) > 0.35 for c in corners)
+    wide = np.mean(surround.distance(sample[::4, ::4]) <= 2 + surround.noise) > _LEAST_SURROUND
     return surround if plain >= 2 and wide else None
+
+
+def _even_colour(corner: Pixels) -> _Surround | None:
+    """Analogue video's black is noisy. Any other background is made, and evener than tissue."""
+    colour = np.median(corner, axis=0).astype(np.int16)
+    noise = int(np.median(_Surround(colour, 0).distance(corner)))
+    is_black = colour.max() <= _BLACK and np.ptp(colour) <= 3
+    is_even = noise <= (4 if is_black else 0)
+    return _Surround(colour, noise) if is_even and colour.max() < _GLARE else None
 
 
 def _field(lit: Mask) -> Mask | None:
@@ -123,7 +127,7 @@ def _field(lit: Mask) -> Mask | None:
     left = _convex_below(rows, solid[rows].argmax(axis=1), len(lit))
     right = width - 1 - _convex_below(rows, solid[rows, ::-1].argmax(axis=1), len(lit))
     columns = np.arange(width)
-    return (columns >= left[:, None]) & (columns <= right[:, None])
+    return np.asarray((columns >= left[:, None]) & (columns <= right[:, None]))
 
 
 def _convex_below(
@@ -139,7 +143,7 @@ def _convex_below(
             hull.pop()
         hull.append((x, y))
     xs, ys = zip(*hull, strict=True)
-    return np.floor(np.interp(np.arange(height), xs, ys, left=np.inf, right=np.inf))
+    return np.asarray(np.interp(np.arange(height), xs, ys, left=np.inf, right=np.inf)).round()
 
 
 def _bars(pixels: Pixels, surround: _Surround) -> tuple[int, int]:

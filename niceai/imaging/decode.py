@@ -9,7 +9,7 @@ from typing import Final, Literal
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import ExifTags, Image, ImageCms, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageCms, ImageOps
 
 from niceai.errors import UserError
 
@@ -24,6 +24,7 @@ MAX_PIXELS: Final = 64_000_000
 MAX_IMAGE_BYTES: Final = 250_000_000
 
 _FORMATS: Final = ("JPEG", "PNG", "BMP", "TIFF", "WEBP")
+_SIGNATURES: Final = (b"\xff\xd8", b"\x89PNG", b"BM", b"II*", b"II+", b"MM\0", b"RIFF")
 _GLIMPSE: Final = 112
 
 
@@ -120,14 +121,14 @@ def _refusing(name: str) -> Iterator[None]:
         raise
     except (Image.DecompressionBombError, Image.DecompressionBombWarning) as error:
         raise _too_many_pixels(name) from error
-    except UnidentifiedImageError as error:
-        raise BadImage(name, "is not a JPEG, PNG, BMP, TIFF, WebP or DICOM image") from error
     except Exception as error:  # Decoders raise a dozen kinds of error for a broken file.
         raise BadImage(name, "is cut short or damaged") from error
 
 
 def _open(content: bytes, name: str) -> Image.Image:
     check_file_size(len(content), name)
+    if not content.startswith(_SIGNATURES):
+        raise BadImage(name, "is not a JPEG, PNG, BMP, TIFF, WebP or DICOM image")
     image = Image.open(io.BytesIO(content), formats=_FORMATS)
     check_pixels(*image.size, name)
     # An interrupted copy leaves zeros where the rest should be, and libjpeg decodes those.
@@ -177,7 +178,8 @@ def _eight_bit(values: NDArray[np.generic], bits: int | None = None) -> Pixels:
 
 def _dicom(content: bytes, name: str) -> tuple[Pixels, str | None]:
     import pydicom
-    from pydicom.pixels import apply_color_lut, get_decoder
+    from pydicom.pixels.decoders.base import get_decoder
+    from pydicom.pixels.processing import apply_color_lut
 
     check_file_size(len(content), name)
     with warnings.catch_warnings(action="ignore"):

@@ -23,13 +23,14 @@ _CONTAINED: Final = {
     "protocol_whitelist": "none",
 }
 _SCORED_WIDTH: Final = 384
+_STRETCH_FRAMES: Final = 250
 _GLARE: Final = 235
 _APART_SECONDS: Final = 0.4
 
 
 @dataclass(frozen=True)
 class Video:
-    """Frames are numbered from 0 by their time, so a number means the same however it is reached."""
+    """Frames are numbered from 0 by their time, so seeking and playing agree."""
 
     content: bytes
     name: str
@@ -42,20 +43,27 @@ class Video:
             stream = container.streams.video[0]
             check_pixels(stream.width, stream.height, name)
             rate = float(stream.guessed_rate or stream.average_rate or 25)
-            if stream.duration and stream.time_base:
-                seconds = float(stream.duration * stream.time_base)
-            else:
-                seconds = (container.duration or 0) / av.time_base
-        return cls(content, name, max(1, round(seconds * rate)), rate)
+            # Headers misstate the length of MPEG files and of recordings that were cut off.
+            packets = [packet.pts for packet in container.demux(stream) if packet.size]
+            ticks = max(filter(None, packets), default=0) - (stream.start_time or 0)
+            by_time = round(float(ticks * (stream.time_base or 0)) * rate) + 1
+        return cls(content, name, max(len(packets), by_time), rate)
 
     def frame(self, number: int) -> Pixels:
         """Upright, and with square pixels."""
-        for _, frame, stretch in self._decoded(number, number):
-            pixels = frame.to_ndarray(format="rgb24", width=round(frame.width * stretch))
+        for _, frame, widen in self._decoded(number, number):
+            pixels = frame.to_ndarray(format="rgb24", width=round(frame.width * widen))
             return np.ascontiguousarray(np.rot90(pixels, round(frame.rotation / 90)), np.uint8)
         raise UserError(f"{self.name} is cut short: it has no frame {number}.")
 
-    def sharpest(self, first: int, last: int, count: int = 6) -> list[int]:
+    def stretch_at(self, number: int) -> tuple[int, int]:
+        """The first and last frame of the part around this one that is quick to search."""
+        parts = max(1, round(self.frames / _STRETCH_FRAMES))
+        length = -(-self.frames // parts)
+        first = min(number, self.frames - 1) // length * length
+        return first, min(first + length, self.frames) - 1
+
+    def sharpest(self, first: int, last: int, count: int = 4) -> list[int]:
         """The sharpest frames from `first` to `last`, best first, no two from the same moment."""
         scores = {number: _sharpness(frame) for number, frame, _ in self._decoded(first, last)}
         chosen: list[int] = []
@@ -69,7 +77,7 @@ class Video:
         with _container(self.content, self.name) as container:
             stream = container.streams.video[0]
             start, tick = stream.start_time or 0, stream.time_base or Fraction(1, 90_000)
-            stretch = float(stream.sample_aspect_ratio or 1)
+            widen = float(stream.sample_aspect_ratio or 1)
             # Some containers seek only roughly, so start well before.
             if (seconds := first / self.rate - 2) > 0:
                 container.seek(start + int(seconds / tick), stream=stream)
@@ -82,12 +90,12 @@ class Video:
                 if number > last:
                     break
                 if number >= first:
-                    yield number, frame, stretch
+                    yield number, frame, widen
                 else:
                     previous = frame
             # Where a recorder dropped frames, the one before stays on screen.
             if first == last and previous is not None and first - number <= self.rate:
-                yield first, previous, stretch
+                yield first, previous, widen
 
 
 @contextmanager
@@ -104,7 +112,7 @@ def _container(content: bytes, name: str) -> Iterator[InputContainer]:
 
 
 def _sharpness(frame: av.VideoFrame) -> float:
-    """Fine contrast in the middle of the frame. Glare and lettering are sharp even when it is not."""
+    """Fine contrast in the middle, away from glare and lettering, which are always sharp."""
     height = max(8, round(_SCORED_WIDTH * frame.height / frame.width))
     grey = frame.to_ndarray(format="gray", width=_SCORED_WIDTH, height=height, interpolation="AREA")
     middle = grey[height // 5 : -height // 5, _SCORED_WIDTH // 4 : -_SCORED_WIDTH // 4]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,6 @@ from sqlalchemy.orm import Session
 from niceai.box import Box
 from niceai.errors import UserError
 from niceai.imaging.decode import Pixels
-from niceai.store import queries
 from niceai.store.tables import Case, Dataset, Image
 from niceai.study import access, audit, datasets, images
 from niceai.study.actor import Actor, require_coordinator
@@ -48,7 +48,7 @@ def gallery(study: Study, user: Actor, dataset: str, layout: Layout | None = Non
     if layout:
         query = query.where(Image.width == layout.width, Image.height == layout.height)
     with study.read() as session:
-        return queries.frame(session, query).astype({"width": int, "height": int})
+        return pd.DataFrame(session.execute(query).all(), columns=["alias", "width", "height"])
 
 
 def overlay(study: Study, user: Actor, dataset: str, layout: Layout) -> Pixels:
@@ -68,7 +68,7 @@ def boxes_under(
         chosen = _chosen(study, user, session, alias, whole_layout)
         ids = {image.id for image in chosen}
         query = select(Case.image_id, Case.x, Case.y, Case.width, Case.height)
-        rows = session.execute(query.where(Case.x.is_not(None)))
+        rows: Sequence[Sequence[Any]] = session.execute(query.where(Case.x.is_not(None))).all()
         return sum(any(area.overlap(Box(*box)) for area in areas) for pk, *box in rows if pk in ids)
 
 

@@ -26,6 +26,7 @@ DETAILS: Final = (
     *("exam_date", "excluded"),
 )
 _PSEUDONYM: Final = re.compile(r"(patient|lesion)-[0-9a-f]{12}")
+_WORDS: Final = {"extra": "other columns", "histology_class": "histology"}
 _SAME_POLYP_IOU: Final = 0.5
 
 
@@ -41,6 +42,8 @@ class Step:
     values: dict[str, Any]
     stored: StoredCase | None = None
     why: str = ""
+    stated: tuple[str, ...] = ()
+    """For a stored case, every attribute that the row gives, whether or not it differs."""
     key: int | str = ""
     """Its case's row id, or text that stands for it until it has one; "" where none is meant."""
 
@@ -217,7 +220,7 @@ class _Planner:
             return replace(step, action=Action.SKIP, why=f"the same {alike} as an earlier row")
         if stored is None:
             return step
-        step = replace(step, values=_differences(stored, step.values))
+        step = replace(step, values=_differences(stored, step.values), stated=tuple(step.values))
         if step.moves:
             for view in filter(None, map(self.views.get, (stored.dataset, step.dataset))):
                 if view.phase is not Phase.SETUP:
@@ -226,7 +229,7 @@ class _Planner:
                         f"move only in the setup phase: {view.name} is {view.phase}"
                     )
         changed = [*step.values, *([f"dataset (from {stored.dataset})"] if step.moves else [])]
-        why = ", ".join(name.replace("extra", "other columns") for name in changed)
+        why = ", ".join(dict.fromkeys(_WORDS.get(name, name) for name in changed))
         return replace(step, action=Action.CHANGE if changed else Action.KEEP, why=why)
 
 

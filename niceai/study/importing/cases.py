@@ -163,12 +163,16 @@ def _outcome(
 
 
 def _check_blinding(steps: Sequence[Step], views: Mapping[str, View]) -> None:
-    """That a row differs from a stored value tells of that value, so needs leave to see it."""
+    """That a row differs from a stored value tells of that value, so needs leave to see it.
+
+    One of the dataset's readers does not learn that a row agrees, either.
+    """
     needs: dict[str, set[Material]] = defaultdict(set)
     for step in steps:
-        if step.stored and step.action is Action.CHANGE:
-            held = (n for n in step.values if getattr(step.stored, n) not in (None, {}, "unknown"))
-            needs[step.stored.dataset].update(_MATERIAL[n] for n in held if n in _MATERIAL)
+        if step.action is not Action.SKIP and (stored := step.stored):
+            filled = [n for n in step.values if getattr(stored, n) not in (None, {}, "unknown")]
+            told = filled if views[stored.dataset].may_ask else step.stated
+            needs[stored.dataset].update(_MATERIAL[name] for name in told if name in _MATERIAL)
     for dataset, materials in sorted(needs.items()):
         if not views[dataset].allows(*materials):
             raise access.HeldBack([views[dataset]], sorted(materials))

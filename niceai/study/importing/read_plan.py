@@ -1,7 +1,7 @@
 """Deciding what imported reads would add to the study, and adding them."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Final
 
@@ -139,7 +139,8 @@ def _stored_histories(session: Session) -> dict[tuple[int | str, str, str], list
     query = select(Read.case_pk, User.key, Read.kind, Read.revision, Read.source).join(User)
     query = query.add_columns(*(getattr(Read, name) for name in _COMPARED)).order_by(Read.revision)
     histories: dict[tuple[int | str, str, str], list[_StoredRead]] = defaultdict(list)
-    for case_pk, reader, kind, revision, source, *content in session.connection().execute(query):
+    rows: Iterable[Sequence[Any]] = session.connection().execute(query)
+    for case_pk, reader, kind, revision, source, *content in rows:
         # A table's cells lose the spaces around them.
         trimmed = (value.strip() or None if isinstance(value, str) else value for value in content)
         histories[case_pk, reader, kind].append(_StoredRead(revision, source, tuple(trimmed)))

@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import pandas as pd
 from sqlalchemy import insert, select
 from sqlalchemy.orm import Session
 
@@ -31,7 +30,7 @@ def save_cases(
         rows = {n: datasets.ensure(session, user, n) for n in sorted({s.dataset for s in steps})}
         dataset_ids = {name: row.id for name, row in rows.items()}
         if moves := {s.stored.alias: s.dataset for s in changed if s.stored and s.moves}:
-            splitting.carry_out(study, user, splitting.Plan(moves, pd.DataFrame(), (), "imported"))
+            splitting.move_cases(study, user, moves, method="import")
         for step in changed:
             _change(session, user, step)
         new_cases = _add(session, added, dataset_ids) if added else {}

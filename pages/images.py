@@ -1,0 +1,143 @@
+"""Look over the clean copies, black out what still identifies a patient, and approve them."""
+
+import streamlit as st
+from PIL import Image
+
+from niceai.study import datasets, duplicates, image_review, images
+from niceai.study.actor import require_coordinator
+from niceai.study.blinding import Material
+from niceai.study.image_review import Layout
+from niceai.web.canvas import draw_boxes
+from niceai.web.importing import lookalike_table
+from niceai.web.session import current
+from niceai.web.widgets import choose_dataset, done, reporting, table
+
+COLUMNS = 6
+A_PAGE = 3 * COLUMNS
+MOST_LAYOUTS = 20
+
+study, user = current()
+require_coordinator(user, "review the images")
+
+
+def describe(layout: Layout | None) -> str:
+    return f"{layout.width} × {layout.height} ({layout.images:,})" if layout else "Every size"
+
+
+def edit(alias: str | None) -> None:
+    st.session_state["editing"] = alias and (view.name, alias)
+
+
+def show_gallery() -> None:
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        layout = st.selectbox(
+            "Layout", [None, *layouts[:MOST_LAYOUTS]], format_func=describe, width=220
+        )
+        aliases = image_review.gallery(study, user, view.name, layout)["alias"].tolist()
+        pages = max(1, -(-len(aliases) // A_PAGE))
+        key = f"page {view.name} {layout}"
+        number = min(pages, st.session_state.get(key, 1))
+        for label, to, shortcut in (("Back", number - 1, "Left"), ("Next", number + 1, "Right")):
+            st.button(
+                label,
+                disabled=not 1 <= to <= pages,
+                shortcut=shortcut,
+                on_click=st.session_state.update,
+                args=({key: to},),
+            )
+        st.markdown(f"Page {number} of {pages:,}")
+    shown = aliases[(number - 1) * A_PAGE : number * A_PAGE]
+    copies = images.of_cases(study, user, shown)
+    for start in range(0, len(shown), COLUMNS):
+        for column, alias in zip(st.columns(COLUMNS), shown[start:], strict=False):
+            with column.container(gap=None), reporting():
+                st.image(copies[alias].thumbnail(), width="stretch")
+                label = alias if copies[alias].cleaning.cut else f"{alias} · not cut"
+                st.button(
+                    label, type="tertiary", icon=":material/edit:", on_click=edit, args=[alias]
+                )
+
+
+def show_editor(alias: str) -> None:
+    picture, side = st.columns([3, 2], gap="medium")
+    side.button("Back to the gallery", icon=":material/arrow_back:", on_click=edit, args=[None])
+    copy = images.of_case(study, user, alias)
+    layout = next(x for x in layouts if (x.width, x.height) == (copy.width, copy.height))
+    scopes = {False: "This image", True: f"All {layout.images:,} images of this size"}
+    everywhere = side.radio("Change", scopes, format_func=scopes.__getitem__, key=f"scope {alias}")
+    averaged = everywhere and side.toggle(
+        "Show several frames averaged", help="Tissue blurs away, and fixed lettering stays."
+    )
+    with picture:
+        pixels = image_review.overlay(study, user, view.name, layout) if averaged else copy.pixels()
+        areas = draw_boxes(
+            Image.fromarray(pixels), key=f"areas {copy.key}", fill="rgba(0, 0, 0, 0.75)"
+        )
+    with side:
+        st.write("Drag over any name, date or number that is left.")
+        if areas and (
+            hit := image_review.boxes_under(study, user, alias, areas, whole_layout=everywhere)
+        ):
+            st.warning(f"Polyp boxes that this would reach into: {hit:,}.")
+        if st.button("Black out", type="primary", disabled=not areas):
+            count = image_review.black_out(study, user, alias, areas, whole_layout=everywhere)
+            done(f"Images changed: {count:,}.")
+        drawn = copy.cleaning.layout_areas + (() if everywhere else copy.cleaning.areas)
+        if st.button("Undo the black-out", disabled=not drawn):
+            count = image_review.clear_areas(study, user, alias, whole_layout=everywhere)
+            done(f"Images changed: {count:,}.")
+        st.divider()
+        cut = copy.cleaning.cut
+        st.write(
+            "All outside the field of view was cut away. If that took tissue, undo it, and black "
+            "out the lettering yourself."
+            if cut
+            else "This image is not cut to its field of view, so any lettering shows."
+        )
+        if st.button("Undo the cut" if cut else "Cut to the field of view"):
+            count = image_review.set_cut(study, user, alias, not cut, whole_layout=everywhere)
+            done(f"Images changed: {count:,}.")
+
+
+def show_lookalikes() -> None:
+    pairs = duplicates.in_dataset(study, user, view.name)
+    if not pairs:
+        st.success("No image here is identical or near-identical to another in the study.")
+        return
+    listing, pictures = st.columns(2)
+    with listing:
+        chosen = table(
+            lookalike_table(pairs), "look-alikes", on_select="rerun", selection_mode="single-row"
+        )
+        st.caption("Tick a row to see its pair. Exclude or move a case on the Cases page.")
+    pair = pairs[min(next(iter(chosen.selection.rows), 0), len(pairs) - 1)]
+    for column, alias in zip(pictures.columns(2), (pair.first, pair.second), strict=True):
+        column.image(images.of_case(study, user, alias).thumbnail(), alias, width="stretch")
+
+
+# Rounded corners would hide just where dates are burnt in.
+st.html('<style>[data-testid="stImage"] img { border-radius: 0 }</style>')
+with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
+    st.title("Review images", width="content")
+    view = choose_dataset(study, user, Material.IMAGES)
+    if view.allows(Material.IMAGES):
+        label = "Withdraw approval" if view.approved else "Approve these images"
+        if st.button(label, type="secondary" if view.approved else "primary"):
+            datasets.approve(study, user, view.name, not view.approved)
+            done("Approval withdrawn." if view.approved else "Approved.")
+        st.caption(
+            "Approved: guests and exports can have these images."
+            if view.approved
+            else "Approve once no image shows a name or a date. Guests and exports wait for it."
+        )
+
+layouts = image_review.layouts(study, user, view.name)
+editing = st.session_state.get("editing")
+if not layouts:
+    st.info("This dataset has no images yet. Import some, or move cases here on the Cases page.")
+elif editing and editing[0] == view.name:
+    show_editor(editing[1])
+else:
+    gallery, alike = st.tabs(["Gallery", "Look-alikes"], on_change="rerun")
+    with gallery if gallery.open else alike:
+        show_gallery() if gallery.open else show_lookalikes()

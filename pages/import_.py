@@ -1,0 +1,215 @@
+"""Bring in cases, grades or a video's frame, always after a preview."""
+
+from dataclasses import replace
+
+import streamlit as st
+from PIL import Image
+
+from niceai.errors import UserError, some
+from niceai.formats import case_table, grade_table
+from niceai.formats.cells import UnclearColumns
+from niceai.formats.tables import TABLE_SUFFIXES
+from niceai.imaging.clean import clean
+from niceai.imaging.video import VIDEO_SUFFIXES, Video
+from niceai.study import datasets
+from niceai.study.actor import require_coordinator
+from niceai.study.blinding import Phase
+from niceai.study.importing.cases import CaseOptions, import_cases
+from niceai.study.importing.frames import frame_upload, sharpest
+from niceai.study.importing.grades import GradeOptions, import_grades
+from niceai.study.importing.upload import Upload
+from niceai.web import importing as parts
+from niceai.web.canvas import draw_box
+from niceai.web.navigation import page
+from niceai.web.session import current
+from niceai.web.text import plain
+from niceai.web.widgets import done, reporting
+
+study, user = current()
+require_coordinator(user, "import")
+
+
+def choose_target(placeholder: str, key: str) -> str | None:
+    known = sorted({"A", "B", "C", *(view.name for view in datasets.listed(study, user))})
+    return st.selectbox(
+        "Dataset",
+        known,
+        None,
+        placeholder=placeholder,
+        accept_new_options=True,
+        help="A trains the network, B fits the NICE scores, and any other name is only tested on.",
+        key=key,
+    )
+
+
+def cases_tab() -> None:
+    left, right = st.columns([3, 1])
+    with right:
+        dataset = choose_target("As the table says", "dataset for cases")
+        folder = st.toggle("Choose a whole folder")
+    files = left.file_uploader(
+        "Images, with a table or COCO, VOC, YOLO or Label Studio annotations; or a zip of them",
+        accept_multiple_files="directory" if folder else True,
+        key=parts.fresh_key(f"cases {folder}"),
+    )
+    if not files:
+        st.session_state.pop("upload", None)
+        for name in st.session_state.get("to review", ()):
+            label = f"Review the images of dataset {plain(name)}"
+            st.page_link(page("images"), label=label, query_params={"dataset": name})
+        st.caption(
+            "A table needs only an `image` column. It may also have `case_id`, `dataset`, "
+            "`patient_id`, `lesion_id`, `histology`, `size_mm`, `location`, `morphology`, `light`, "
+            "`exam_date` and a box (`x`, `y`, `width`, `height`). Without a table, subfolders "
+            "named for a class give the histology."
+        )
+        return
+    contents = {file.name: file.getvalue() for file in files}
+    if len(contents) < len(files):
+        raise UserError("Two of these files have one name. Choose their folder, or a zip of it.")
+    identity = [file.file_id for file in files]
+    upload = parts.kept("upload", identity, lambda: Upload.of_files(contents))
+    columns = parts.kept("case columns", identity, dict[str, str])
+    words = parts.kept("words", identity, dict[str, str])
+    show = st.session_state.get("shown") == (identity, dataset)
+    options = CaseOptions(dataset, columns, words, skip_bad=True, show=show)
+    try:
+        with parts.progress_bar() as progress:
+            preview = import_cases(study, user, upload, options, dry_run=True, progress=progress)
+    except UnclearColumns as unclear:
+        st.warning(plain(unclear))
+        parts.ask_columns(unclear.columns, case_table.FIELDS, columns, expanded=True)
+        return
+    parts.show_summary(preview)
+    parts.ask_histology(preview.unknown_histology, words)
+    if parts.confirmed(preview):
+        with parts.progress_bar() as progress:
+            outcome = import_cases(study, user, upload, options, progress=progress)
+        st.session_state["to review"] = outcome.datasets
+        parts.start_again()
+        done(outcome.summary(done=True))
+    parts.ask_columns(preview.columns, case_table.FIELDS, columns, expanded=False)
+    parts.show_rows(preview)
+    if preview.may_show and not show:
+        st.button(
+            "Show histology, ids and file names",
+            on_click=st.session_state.update,
+            kwargs={"shown": (identity, dataset)},
+        )
+        st.caption("This is recorded as an exposure: reads you give there later are not blind.")
+
+
+def grades_tab() -> None:
+    left, right = st.columns([3, 1])
+    file = left.file_uploader(
+        "A table of grades, long or wide", TABLE_SUFFIXES, key=parts.fresh_key("grades")
+    )
+    reader = right.text_input("Reader", placeholder="As the table says").strip() or None
+    if file is None:
+        offer_to_open()
+        st.caption(
+            "One row for each case and reader: `case_id` (or `image`), `reader`, `surface_type1`, "
+            "`surface_type2`, `vessel_type1`, `vessel_type2`, `color_type1`, `color_type2`. Or one "
+            "row for each case, with each reader's name in or above their six headers."
+        )
+        return
+    columns = parts.kept("grade columns", file.file_id, dict[str, str])
+    source = (file.getvalue(), file.name, GradeOptions(columns, reader, skip_bad=True))
+    try:
+        preview = import_grades(study, user, *source, dry_run=True)
+    except UnclearColumns as unclear:
+        st.warning(plain(unclear))
+        parts.ask_columns(unclear.columns, grade_table.FIELDS, columns, expanded=True)
+        return
+    parts.show_summary(preview)
+    if parts.confirmed(preview):
+        outcome = import_grades(study, user, *source)
+        st.session_state["to open"] = outcome.datasets
+        parts.start_again()
+        done(outcome.summary(done=True))
+    parts.ask_columns(preview.columns, grade_table.FIELDS, columns, expanded=False)
+    parts.show_rows(preview)
+
+
+def offer_to_open() -> None:
+    graded = st.session_state.get("to open", ())
+    for view in datasets.listed(study, user):
+        if view.name in graded and view.phase is Phase.READING:
+            label = f"Dataset {plain(view.name)} is still being read: see who has finished"
+            st.page_link(page("datasets"), label=label, query_params={"dataset": view.name})
+        elif view.name in graded and view.phase is not Phase.OPEN:
+            with st.container(border=True, horizontal=True, vertical_alignment="center"):
+                # On the right, where a second click on Import cannot land.
+                st.markdown(
+                    "Once it is open, everyone sees its reads and histology, and nobody can read "
+                    "it blind.",
+                    width="stretch",
+                )
+                if st.button(f"Open dataset {plain(view.name)}", key=f"open {view.name}"):
+                    datasets.set_phase(study, user, view.name, Phase.OPEN)
+                    done(f"Dataset {view.name} is open.")
+
+
+def video_tab() -> None:
+    picture, side = st.columns([3, 2], gap="medium")
+    file = side.file_uploader("A video. Only the frames that you take are kept.", VIDEO_SUFFIXES)
+    if file is None:
+        st.session_state.pop("video", None)
+        picture.info("Upload a video to move through it and take its sharpest frames as cases.")
+        return
+    video = parts.kept("video", file.file_id, lambda: Video.open(file.getvalue(), file.name))
+    slider = f"frame {file.file_id}"
+    number = picture.slider("Frame", 0, max(1, video.frames - 1), key=slider)
+    with picture:
+        frame = Image.fromarray(clean(video.frame(number)))
+        box = draw_box(frame, key=f"{slider} {number}", max_width=720, max_height=480)
+    with side:
+        first_frame, last_frame = stretch = video.stretch_at(number)
+        st.caption(f"The sharpest of frames {first_frame} to {last_frame}")
+        offered = parts.kept("sharpest", (file.file_id, stretch), lambda: sharpest(video, *stretch))
+        with st.container(horizontal=True):
+            for sharp, small in offered.items():
+                with st.container(width=110, gap=None):
+                    st.image(small)
+                    st.button(
+                        f"Frame {sharp}",
+                        type="tertiary",
+                        on_click=st.session_state.update,
+                        args=({slider: sharp},),
+                    )
+        first, second = st.columns(2)
+        with first:
+            dataset = choose_target("Unassigned", "dataset for frames")
+        details = {
+            "histology": second.selectbox(
+                "Histology",
+                ("adenoma", "hyperplastic", "serrated", "cancer"),
+                None,
+                placeholder="Not known",
+                help="Giving it is recorded as an exposure to the dataset.",
+                key=f"histology {file.file_id}",
+            )
+            or "",
+            "patient_id": first.text_input("Patient id", key=f"patient {file.file_id}"),
+            "lesion_id": second.text_input("Lesion id", key=f"lesion {file.file_id}"),
+        }
+        upload = frame_upload(video, number, details, box)
+        options = CaseOptions(dataset)
+        preview = import_cases(study, user, upload, options, dry_run=True)
+        if preview.problems:
+            raise UserError(some(problem.cause for problem in preview.problems))
+        for pair in preview.lookalikes:
+            st.warning(plain(replace(pair, first="This frame")))
+        label = "Take this frame" + (" with its box" if box else "")
+        if st.button(label, type="primary", disabled=not preview.changes_anything):
+            options = replace(options, show=bool(details["histology"]))
+            done(import_cases(study, user, upload, options).summary(done=True))
+        st.caption(plain(preview.summary(done=False)) + ("" if box else " Drag to give it a box."))
+
+
+st.title("Import")
+TABS = {"Cases": cases_tab, "Grades": grades_tab, "Video": video_tab}
+for tab, draw in zip(st.tabs(list(TABS), on_change="rerun"), TABS.values(), strict=True):
+    if tab.open:
+        with tab, reporting():
+            draw()

@@ -1,0 +1,124 @@
+import datetime
+import io
+
+import openpyxl
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from niceai.errors import UserError
+from niceai.formats import tables
+from niceai.formats.spreadsheet import to_csv, to_xlsx
+from niceai.formats.tables import parse_number, read_grid, read_table
+
+SAVED = {
+    "plain": "id,size,note\n007,2.5,용종\n008,10,b\n",
+    "byte-order mark": "\ufeffid,size,note\r\n007,2.5,용종\r\n008,10,b",
+    "semicolons": "id;size;note\n007;2,5;용종\n008;10;b\n",
+    "tabs": "id\tsize\tnote\r007\t2,5\t용종\r008\t10\tb\r",
+    "stated delimiter": "sep=;\nid;size;note\n007;2,5;용종\n008;10;b\n",
+    "titles": "Polyps, 2024, ward 3\n\nid;size;note\n007;2,5;용종\n008;10;b\n",
+    "padded title": "Polyps,,\n,,\nid,size,note\n007,2.5,용종\n,,\n\n008,10,b\n",
+    "empty columns": ",id,,size,note,\n,007,,2.5,용종,\n,008,,10,b,\n",
+    "spaces and quotes": 'id , size, note\n="007", "2,5", 용종 \n"008",10,b\n',
+    "header again": "id,size,note\n007,2.5,용종\nid,size,note\n008,10,b\n",
+}
+
+
+def workbook(*sheets):
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for rows in sheets:
+        sheet = book.create_sheet()
+        for row in rows:
+            sheet.append(row)
+    return book
+
+
+def content_of(book):
+    file = io.BytesIO()
+    book.save(file)
+    return file.getvalue()
+
+
+@pytest.mark.parametrize("way", SAVED)
+def test_every_way_of_saving_gives_the_same_table(way):
+    table = read_table(SAVED[way].encode())
+    assert table.columns == ("id", "size", "note")
+    rows = [(row.cells[0], table.number(row.cells[1]), row.cells[2]) for row in table.rows]
+    assert rows == [("007", 2.5, "용종"), ("008", 10, "b")]
+
+
+def test_rows_keep_the_numbers_that_a_spreadsheet_shows():
+    table = read_table(b'Title\n\na,b\n1,"two\nlines"\n\n3,4\n')
+    assert [row.number for row in table.rows] == [4, 6]
+
+
+def test_a_workbook_reads_as_it_looks():
+    day = datetime.date(2024, 3, 1)
+    rows = [["Title"], [], ["id", "patient", "day", "n"], [7, "p1", day, 3.0], [8, None, None, 0.5]]
+    book = workbook([["Read me", "first"]], rows)
+    sheet = book.worksheets[1]
+    sheet["A4"].number_format = "000"
+    sheet.merge_cells("B4:B5")
+    table = read_table(content_of(book), known={"id", "patient"}.__contains__)
+    assert [row.cells for row in table.rows] == [
+        ("007", "p1", "2024-03-01", "3"),
+        ("8", "p1", "", "0.5"),
+    ]
+    assert table.sheet == sheet.title
+    with pytest.raises(UserError, match="no sheet Cases"):
+        read_table(content_of(book), sheet="Cases")
+
+
+@settings(max_examples=40, derandomize=True, deadline=None)
+@given(st.lists(st.text("=+-@'\",;\t\n a0용", min_size=1).map(str.strip).filter(bool), min_size=1))
+def test_exported_text_comes_back_unchanged(comments):
+    frame = pd.DataFrame({"case": "x", "comment": comments})
+    for write in (to_csv, to_xlsx):
+        assert [row[1] for row in read_grid(write(frame))[1:]] == comments
+
+
+@pytest.mark.parametrize(
+    ("cell", "mark", "value"),
+    [
+        ("2,5", None, 2.5),
+        ("0,125", None, 0.125),
+        ("1.234", None, 1.234),
+        ("1,234", ",", 1.234),
+        ("1,234", ".", 1234),
+        ("1.234,5", None, 1234.5),
+        ("1 234", None, 1234),
+        ("−3", None, -3),
+        ("1e-3", None, 0.001),
+        ("N/A", None, None),
+    ],
+)
+def test_numbers(cell, mark, value):
+    assert parse_number(cell, mark) == value
+
+
+@pytest.mark.parametrize("cell", ["1,234", "five", "inf", "1e999", "1_000", "3-4", "<5"])
+def test_what_is_not_clearly_a_number_is_refused(cell):
+    with pytest.raises(ValueError, match=r"could be 1234 or 1\.234|not a number"):
+        parse_number(cell)
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("id\n용종".encode("cp949"), "CSV UTF-8"),
+        ("id\nx".encode("utf-16"), "CSV UTF-8"),
+        ("id\nx".encode("utf-16-le"), "CSV UTF-8"),
+        (b"\xd0\xcf\x11\xe0 and so on", "old or password-protected"),
+        (b"PK\x03\x04 and no more", "damaged"),
+        (b"\n,,\n", "is empty"),
+        (b'a,b\n1,2\n3,"4\n5,6\n', "row 3: a quotation mark"),
+        (b"a\n" * 30, "limit of 20 rows"),
+    ],
+)
+def test_a_file_that_cannot_be_read_says_why(content, message, monkeypatch):
+    monkeypatch.setattr(tables, "MAX_ROWS", 20)
+    with pytest.raises(UserError, match=f"^t.csv.*{message}"):
+        read_table(content, "t.csv")
