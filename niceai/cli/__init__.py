@@ -13,6 +13,7 @@ from niceai.cli import cases as cases
 from niceai.cli import context
 from niceai.cli import datasets as datasets
 from niceai.cli import demo as demo
+from niceai.cli import evaluate as evaluate
 from niceai.cli import explain as explain
 from niceai.cli import export as export
 from niceai.cli import importing as importing
@@ -38,6 +39,7 @@ app.add_typer(importing.app, name="import")
 app.add_typer(cases.app, name="case")
 app.add_typer(rounds.app, name="round")
 app.add_typer(model.app)
+app.add_typer(evaluate.app)
 app.add_typer(explain.app)
 app.add_typer(logistic.app)
 app.add_typer(agreement.app)

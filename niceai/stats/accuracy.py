@@ -109,7 +109,7 @@ def share(
 
     top, bottom = (draws.weights @ np.column_stack([hits & among, among]).astype(float)).T
     drawn = top / np.where(bottom > 0, bottom, np.nan)
-    resampled = replace(draws, group=draws.group[among]).estimate(drawn, reason)
+    resampled = draws.estimate(drawn, reason, among)
     if resampled.low is None or resampled.high is None or resampled.low == resampled.high:
         # Resampling cannot see a miss that never happened, nor vary a handful of patients.
         return Estimate(value, n, *wilson(value * groups, groups), groups)

@@ -1,6 +1,6 @@
 """Do predicted numbers come true? Calibration of a probability, and R² of a prediction."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Final
 
 import numpy as np
@@ -61,4 +61,4 @@ def r_squared(actual: ArrayLike, predicted: ArrayLike, draws: Resamples) -> Esti
     terms = np.column_stack([used, centred, centred**2, (actual - predicted) ** 2])
     cases, total, squares, errors = (draws.weights @ np.where(used[:, None], terms, 0)).T
     values = 1 - ratio(errors, squares - ratio(total**2, cases))
-    return replace(draws, group=draws.group[used]).estimate(values, "the score never varies")
+    return draws.estimate(values, "the score never varies", used)

@@ -1,0 +1,184 @@
+"""Training the comparators on a model's own training cases, and keeping their scores."""
+
+import shutil
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sqlalchemy import delete, insert, select
+
+from niceai.box import BOX_COLUMNS
+from niceai.errors import UserError
+from niceai.model.classical import CLASSIFIERS, NEIGHBOURS
+from niceai.model.comparators import LABELS, NETWORKS, classical_scores
+from niceai.model.features import RADIOMICS
+from niceai.progress import Progress, part, silent
+from niceai.store import tables
+from niceai.store.tables import Case, Comparator, ComparatorScore
+from niceai.study import access, audit
+from niceai.study.actor import SYSTEM, Actor, require_coordinator
+from niceai.study.modelling import cohort, models, predictions, scoring
+from niceai.study.modelling.models import StoredModel
+from niceai.study.workspace import Study
+
+JOB = "comparators"
+QUICK_CASES = 2000
+"""With no more training cases than this, the classical classifiers are fitted in seconds."""
+
+_SETS = {"all": list(LABELS), "classical": list(CLASSIFIERS)}
+
+
+@dataclass(frozen=True)
+class _Cases:
+    training: pd.DataFrame
+    tested: pd.DataFrame
+    features: pd.DataFrame
+    seed: int
+
+
+@dataclass(frozen=True)
+class _Trained:
+    scores: pd.Series
+    cut_off: float | None
+    training: str
+
+
+def train(
+    study: Study,
+    user: Actor,
+    names: Sequence[str],
+    *,
+    model: str | None = None,
+    max_epochs: int | None = None,
+    weights: Path | None = None,
+    progress: Progress = silent,
+) -> None:
+    """Train these comparators, and score every test case that the model has scored.
+
+    A network that was trained before is only scored again, and a stopped one resumes.
+    """
+    require_coordinator(user, "train the comparators")
+    names = [name for asked in names for name in _SETS.get(asked, [asked])]
+    if unknown := [name for name in names if name not in LABELS]:
+        known = ", ".join([*_SETS, *LABELS])
+        raise UserError(f"There is no comparator {unknown[0]}. Choose from: {known}.")
+    if max_epochs is not None and max_epochs < 0:
+        raise UserError(f"The cap on epochs is {max_epochs}; it must be 0 or more.")
+    stored = models.get_model(study, user, model)
+    cases = _cases(study, stored, part(progress, 0, 0.1))
+    quickest_first = sorted(dict.fromkeys(names), key=NETWORKS.__contains__)
+    ends = np.cumsum([0, *(20 if name in NETWORKS else 1 for name in quickest_first)])
+    for name, start, end in zip(quickest_first, ends, ends[1:], strict=False):
+        own = _named(part(progress, *(0.1 + 0.9 * np.array([start, end]) / ends[-1])), name)
+        own("starting", 0)
+        if name in NETWORKS:
+            from niceai.study.evaluation import networks  # Only these need torch.
+
+            found = networks.scores(
+                study,
+                stored,
+                name,
+                cases.training,
+                cases.tested,
+                seed=cases.seed,
+                max_epochs=max_epochs,
+                weights=weights,
+                progress=own,
+            )
+            trained = _Trained(*found)
+        else:
+            trained = _classical(name, cases)
+        _keep(study, user, stored, name, trained, sources(cases.tested))
+
+
+def quick(study: Study, user: Actor, model: StoredModel, names: Sequence[str]) -> list[str]:
+    """Those of these comparators that can be trained while somebody waits."""
+    require_coordinator(user, "train the comparators")
+    training = _training(study, model)
+    possible = training["adenoma"].nunique() == 2 and NEIGHBOURS <= len(training) <= QUICK_CASES
+    return [name for name in names if name in CLASSIFIERS and possible]
+
+
+def sources(cases: pd.DataFrame) -> pd.Series:
+    """What a score was made from, for rows with a `clean_key` and a box."""
+    boxes = cases[list(BOX_COLUMNS)].astype(int).to_numpy().tolist()
+    keys = [f"{key} {box}" for key, box in zip(cases["clean_key"], boxes, strict=True)]
+    return pd.Series(keys, cases.index, dtype=object)
+
+
+def _named(progress: Progress, name: str) -> Progress:
+    return lambda step, done: progress(f"{LABELS[name]}: {step.lower()}", float(done))
+
+
+def _training(study: Study, model: StoredModel) -> pd.DataFrame:
+    """The model's own cases, where they are still in A or B and have two-class histology."""
+    cases = cohort.labelled(study, cohort.TRAINED_ON)
+    own = cases.index.isin(models.training_cases(study, SYSTEM, model).index)
+    return cases[own & cases["adenoma"].notna()]
+
+
+def _cases(study: Study, model: StoredModel, progress: Progress) -> _Cases:
+    training = _training(study, model)
+    if training["adenoma"].nunique() < 2:
+        raise UserError(
+            f"The comparators learn from the cases that model {model.name} was trained on, and "
+            "this study does not hold them. Train a model here to compare it."
+        )
+    for name in training["dataset"].unique():
+        scoring.predict(study, SYSTEM, name, model=model, progress=progress)
+    views = [view for view in access.views(study, SYSTEM).values() if not view.practice]
+    with study.read() as session:
+        cases = cohort.with_boxes(session, [view.dataset_id for view in views])
+        rows = pd.concat([predictions.stored_rows(session, model, v.dataset_id) for v in views])
+    current = rows[rows["score"].notna() & ~rows["stale"]]
+    features = [predictions.feature_table(study, SYSTEM, view.name, model) for view in views]
+    return _Cases(
+        training[training.index.isin(current.index)],
+        cases[cases.index.isin(current.index[~current["fitted_on"]])],
+        pd.concat(features)[list(RADIOMICS)],
+        models.card(study, SYSTEM, model).seed,
+    )
+
+
+def _classical(name: str, cases: _Cases) -> _Trained:
+    training = cases.training
+    scores, cut_off = classical_scores(
+        name,
+        cases.features.loc[training.index].to_numpy(),
+        training["adenoma"].to_numpy(bool),
+        pd.factorize(training["group"], sort=True)[0],
+        (training["dataset"] == "B").to_numpy(),
+        cases.features.loc[cases.tested.index].to_numpy(),
+        seed=cases.seed,
+    )
+    datasets = " and ".join(sorted(training["dataset"].unique()))
+    said = f"radiomics of {len(training):,} cases of {datasets}"
+    return _Trained(pd.Series(scores, cases.tested.index), cut_off, said)
+
+
+def _keep(
+    study: Study, user: Actor, model: StoredModel, name: str, trained: _Trained, source: pd.Series
+) -> None:
+    with study.write() as session:
+        if session.get(tables.Model, model.id) is None:
+            shutil.rmtree(model.folder, ignore_errors=True)
+            raise UserError(f"Model {model.name} was deleted while its comparators trained.")
+        session.execute(delete(Comparator).filter_by(model_id=model.id, name=name))
+        row = Comparator(
+            model_id=model.id, name=name, training=trained.training, cut_off=trained.cut_off
+        )
+        session.add(row)
+        session.flush()
+        # A patient may have been erased while their case was being scored.
+        present = set(session.scalars(select(Case.id)))
+        rows: list[dict[str, Any]] = [
+            {"comparator_id": row.id, "case_pk": pk, "score": score, "source": source[pk]}
+            for pk, score in trained.scores.items()
+            if pk in present
+        ]
+        if rows:
+            session.execute(insert(ComparatorScore), rows)
+        audit.record(session, user, "comparator trained", after={"model": model.name, "name": name})

@@ -1,0 +1,182 @@
+"""Gathering what an evaluation rests on, and accounting for every case that it leaves out."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from niceai import nice
+from niceai.errors import UserError
+from niceai.model.comparators import LABELS
+from niceai.store import queries
+from niceai.study import access, accounts, datasets, settings
+from niceai.study.actor import Actor
+from niceai.study.blinding import Material, View
+from niceai.study.evaluation import scores
+from niceai.study.evaluation.analysis import Analysis, Evidence, Rival
+from niceai.study.evaluation.comparators import sources
+from niceai.study.evaluation.readers import Reader, reader_column
+from niceai.study.evaluation.sample import CutOff
+from niceai.study.memo import memo
+from niceai.study.modelling import models, predictions
+from niceai.study.modelling.models import StoredModel
+from niceai.study.workspace import Study
+
+NEEDS = (Material.HISTOLOGY, Material.AI, Material.READS)
+REFERENCE = "Reference grades"
+
+FITTED_ON = "the model was fitted on the case, or on its patient, lesion or image"
+UNSCORED = "not scored yet"
+STALE = "stale, as the box or the image changed after scoring"
+FAILED = "could not be scored"
+_SCORE_THEM = "Score them on the Model page, or with `niceai predict`."
+_NOT_TUNED = CutOff(None, "it makes no diagnosis")
+_TRAITS = ("histology_class", "size_mm", "location", "morphology", "light")
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    dataset: str
+    model: StoredModel
+    synthetic: bool
+    analysis: Analysis
+    cases: int
+    """In the dataset, without the excluded ones."""
+    left_out: dict[str, int]
+    """Of those, how many are in no figure, by reason."""
+    unplaced: dict[str, int]
+    """Of the rest, how many are outside the two classes, by histology."""
+    placed: dict[str, str]
+    """The class that serrated lesions or cancers count in, where the dataset has any."""
+    untrained: list[str]
+    """The comparators that lack a current score for some case."""
+
+    def counted(self) -> str:
+        cases, two_class = self.analysis.evidence.cases, self.analysis.sample.cases
+        lines = [
+            f"Model {self.model.name} on dataset {self.dataset}: {len(two_class):,} of its "
+            f"{self.cases:,} cases, in {two_class['group'].nunique():,} groups."
+        ]
+        if self.synthetic:
+            lines.append("The data are synthetic.")
+        if self.unplaced:
+            listed = ", ".join(f"{count:,} {name}" for name, count in self.unplaced.items())
+            lines.append(f"Outside the two classes, and so only in the NICE scores: {listed}.")
+        lines += [f"Here {name} counts as {side}." for name, side in self.placed.items()]
+        if unlike := int(cases["unlike"].sum()):
+            lines.append(f"Unlike the training data, and so never of high confidence: {unlike:,}.")
+        return " ".join(lines)
+
+    def not_counted(self) -> str:
+        return _not_counted(self.left_out)
+
+
+def testable(study: Study, user: Actor) -> list[View]:
+    """The datasets that the user knows of and that are only tested on."""
+    listed = datasets.listed(study, user)
+    return [view for view in listed if view.name not in datasets.TRAINING and not view.practice]
+
+
+def evaluate(study: Study, user: Actor, dataset: str, model: str | None = None) -> Evaluation:
+    """Of the model with this name, or else the active one."""
+    stored = models.get_model(study, user, model)
+    view = access.require_one(study, user, dataset, *NEEDS)
+    if view.practice:
+        raise UserError(f"Practice sets never enter the statistics: {dataset}.")
+    chosen = settings.get(study)
+    two_class = chosen.two_class
+    with study.read() as session:
+        every = queries.cases(session, [view.dataset_id])
+        rows = predictions.stored_rows(session, stored, view.dataset_id).reindex(every.index)
+        why = _why_left_out(rows)
+        rows = rows[why.isna()].assign(clean_key=every["clean_key"])
+        left_out = why.value_counts().to_dict()
+        if rows.empty:
+            raise UserError(_nothing_counts(dataset, left_out))
+        grades = scores.of_readers(session, [view.dataset_id], two_class).reindex(rows.index)
+        labels = accounts.reader_labels(session, hide_names=view.hides_names)
+        kept, kept_scores = scores.of_comparators(session, stored, sources(rows))
+    features = predictions.feature_table(study, user, dataset, stored).reindex(rows.index)
+    cases = every.loc[rows.index]
+    table = pd.concat(
+        [
+            cases[list(_TRAITS)],
+            scores.of_ai(rows),
+            rows[["probability", "head_probability"]],
+            stored.fitted.explained(features).add_prefix("explained "),
+            grades,
+            kept_scores,
+        ],
+        axis=1,
+    ).assign(
+        truth=cases["histology_class"].map(two_class).astype(float),
+        group=pd.factorize(cases["group"], sort=True)[0],
+        high_confidence=rows["high_confidence"].astype(bool),
+        unlike=rows["warnings"] != "",
+    )
+
+    tuning = scores.Tuning.on_b(study, user, stored, two_class)
+    names = {0: REFERENCE} | {label.number: label.name for label in labels.values()}
+    evidence = Evidence(
+        table,
+        stored.fitted.categories,
+        stored.fitted.cut_off,
+        parts=(
+            Rival("surface", "Surface alone", "", tuning.cut_off("surface")),
+            Rival("vessel", "Vessels alone", "", tuning.cut_off("vessel")),
+        ),
+        comparators=(
+            *kept,
+            Rival("head_probability", "niceAI's network alone", "its own head", _NOT_TUNED),
+            Rival("area", "Box area alone", "nothing", tuning.cut_off("area")),
+        ),
+        readers=tuple(
+            Reader(name, number, tuning.cut_off(column))
+            for number, name in sorted(names.items())
+            if (column := reader_column(number, "score")) in table and table[column].notna().any()
+        ),
+    )
+    held = table["histology_class"]
+    sides = {1: nice.Histology.ADENOMA.value, 0: nice.Histology.HYPERPLASTIC.value}
+    return Evaluation(
+        dataset,
+        stored,
+        chosen.synthetic,
+        _analysis(evidence),
+        len(every),
+        left_out,
+        unplaced=held[table["truth"].isna()].value_counts().to_dict(),
+        placed={
+            name: sides[side]
+            for name, side in two_class.items()
+            if name != sides[side] and (held == name).any()
+        },
+        untrained=[key for key in LABELS if key not in table or table[key].isna().any()],
+    )
+
+
+@memo
+def _analysis(evidence: Evidence) -> Analysis:
+    return Analysis(evidence)
+
+
+def _why_left_out(rows: pd.DataFrame) -> pd.Series:
+    """The first reason that applies to each case; missing for a case that counts."""
+    return pd.Series(None, rows.index, dtype=object).case_when(
+        [
+            (rows["fitted_on"].eq(True), FITTED_ON),
+            (rows["stale"].isna(), UNSCORED),
+            (rows["stale"].eq(True), STALE),
+            (rows["score"].isna(), FAILED),
+        ]
+    )
+
+
+def _not_counted(left_out: dict[str, int]) -> str:
+    listed = "; ".join(f"{count:,} ({reason})" for reason, count in left_out.items())
+    advice = f" {_SCORE_THEM}" * bool({UNSCORED, STALE} & set(left_out))
+    return f"Cases in no figure: {listed}.{advice}" if left_out else ""
+
+
+def _nothing_counts(dataset: str, left_out: dict[str, int]) -> str:
+    advice = " Evaluate on a dataset that is only tested on." * (FITTED_ON in left_out)
+    return f"Dataset {dataset} has no case to evaluate. {_not_counted(left_out)}{advice}".strip()

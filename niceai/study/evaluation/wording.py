@@ -1,0 +1,302 @@
+"""An evaluation as tables worded for people: the same on the page, in a terminal and on paper."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from niceai.model.comparators import LABELS as COMPARATORS
+from niceai.nice import LABELS
+from niceai.stats.accuracy import MEASURES
+from niceai.stats.contingency import ChiSquare
+from niceai.stats.estimate import Estimate
+from niceai.study.agreement.wording import Worded
+from niceai.study.evaluation.analysis import Analysis
+from niceai.study.evaluation.benchmarks import Benchmark
+from niceai.study.evaluation.cohort import Cohort
+from niceai.study.evaluation.sample import Calls, CutOff, Performance
+
+INTERVALS = (
+    "Adenoma is the positive class. In brackets, 95% intervals, which keep whole groups "
+    "together: patients, else lesions, else images."
+)
+SERIOUS = "Serrated or cancer called hyperplastic"
+_MAIN = ("accuracy", "sensitivity", "specificity")
+
+
+def everything(analysis: Analysis) -> list[Worded]:
+    """Every table that has a row, the headline first."""
+    tables = [
+        diagnosis(analysis),
+        readers(analysis),
+        own_diagnoses(analysis),
+        *correlations(analysis),
+        fidelity(analysis),
+        *comparators(analysis),
+        benchmarks(analysis),
+        cut_offs(analysis),
+        calibration(analysis),
+        subgroups(analysis),
+    ]
+    return [worded for worded in tables if not worded.table.empty]
+
+
+def diagnosis(analysis: Analysis) -> Worded:
+    columns = {
+        each.name: {
+            **_size(each.auroc),
+            "AUROC": figure(each.auroc),
+            "Cut-off": _cut_off(each.cut_off),
+            **_calls(analysis, each.calls, tuple(MEASURES)),
+            "Adenomas found": each.calls and f"{each.calls.tp} of {each.calls.sensitivity.n}",
+            "Hyperplastic found": each.calls and f"{each.calls.tn} of {each.calls.specificity.n}",
+        }
+        for each in (analysis.overall, analysis.high_confidence, *analysis.parts)
+    }
+    table = pd.DataFrame(columns).fillna("").astype(str).reset_index(names="Figure")
+    note = "Each cut-off, and the margin for high confidence, was fixed on B's out-of-fold scores."
+    return Worded("Diagnosis", table, (note,))
+
+
+def cut_offs(analysis: Analysis) -> Worded:
+    chosen = analysis.evidence.cut_off
+    rows = [
+        {"Cut-off": f"{value:.3f}, chosen on B" if value == chosen else f"{value:.2f}"}
+        | _calls(analysis, calls, tuple(MEASURES))
+        for value, calls in analysis.cut_offs.items()
+    ]
+    note = (
+        f"n = {len(analysis.sample.cases)}. Report the row chosen on B: to pick the best row "
+        "here would be to tune on the test set."
+    )
+    return Worded("Every cut-off", pd.DataFrame(rows), (note,))
+
+
+def calibration(analysis: Analysis) -> Worded:
+    found = analysis.calibration
+    rows = [
+        {
+            "Predicted": f"{each.predicted:.1%}",
+            "Were adenomas": figure(each.observed, ".1%"),
+            **_size(each.observed),
+        }
+        for each in found.bins
+    ]
+    notes = (
+        f"Brier score {figure(found.brier)}: 0 is perfect, and always saying 50% gives 0.25.",
+        f"Mean probability less the share of adenomas: {figure(found.excess, '+.1%')}. The "
+        "probability was fitted on B, so it assumes B's share of adenomas.",
+    )
+    return Worded("Calibration", pd.DataFrame(rows), notes)
+
+
+def readers(analysis: Analysis) -> Worded:
+    rows = []
+    for match in sorted(analysis.matches, key=lambda match: match.rule, reverse=True):
+        rows.append(
+            {"Rule": str(match.rule), "Reader": match.reader, "Cut-off": _cut_off(match.cut_off)}
+            | _calls(analysis, match.calls)
+            | {
+                "Ties": str(match.calls.indeterminate) if match.calls else "",
+                "AI's accuracy": figure(match.ai_calls.accuracy, ".1%"),
+                "AI less reader": figure(match.ai_less_reader, "+.1%") if match.calls else "",
+                "n": match.auroc.n,
+            }
+        )
+    notes = (
+        "A reader's diagnosis comes from their grades by the AI's own formula. Each row holds "
+        "the reader and the AI to one rule, on the cases that the reader graded. A tie counts "
+        "as wrong.",
+        "The reference grades are the blind consensus, else the mean of the blind reads.",
+    )
+    return Worded("Readers and AI under one rule", pd.DataFrame(rows), notes)
+
+
+def own_diagnoses(analysis: Analysis) -> Worded:
+    rows = [
+        {"Reader": own.reader, **_calls(analysis, own.calls), **_size(own.calls.accuracy)}
+        for own in analysis.own_diagnoses
+    ]
+    note = "As the readers stated them. They have no cut-off, so no rule is shared with the AI."
+    return Worded("The readers' own diagnoses", pd.DataFrame(rows), (note,))
+
+
+def correlations(analysis: Analysis) -> list[Worded]:
+    if not analysis.evidence.readers:
+        return []
+    tables = []
+    for measure, name in (("spearman", "Spearman"), ("kendall", "Kendall tau-b")):
+        columns = {
+            each.reader: {
+                "Mean of surface and vessels": f"{figure(each.mean.estimate)} {each.mean.caveat}",
+                **{LABELS[key]: figure(value) for key, value in each.categories.items()},
+                **_size(each.mean.estimate),
+            }
+            for each in analysis.correlations
+            if each.measure == measure
+        }
+        table = pd.DataFrame(columns).astype(str).rename_axis("NICE score")
+        title = f"{name} between the AI's scores and the grades"
+        tables.append(Worded(title, table.reset_index(allow_duplicates=True)))
+    return tables
+
+
+def fidelity(analysis: Analysis) -> Worded:
+    rows = [
+        {"NICE score": LABELS[category], "Fidelity (R²)": figure(value), **_size(value)}
+        for category, value in analysis.fidelity.items()
+    ]
+    note = (
+        "The share of each AI score's variance that the interpretable features reproduce, by a "
+        "map that was fitted without these cases. The rest is not in the explanation."
+    )
+    return Worded("Fidelity of the explanations", pd.DataFrame(rows), (note,))
+
+
+def comparators(analysis: Analysis) -> list[Worded]:
+    ai = analysis.overall
+    tests = [{"Method": "niceAI", "AUROC": figure(ai.auroc), "n": ai.auroc.n}] + [
+        {
+            "Method": each.performance.name,
+            "AUROC": figure(each.performance.auroc),
+            "niceAI less it": figure(each.ai_less_comparator.difference, "+.3f"),
+            "p": p_value(each.ai_less_comparator.p),
+            "DeLong p": p_value((delong := each.ai_less_comparator.delong).p, delong.reason),
+            "n": each.performance.auroc.n,
+        }
+        for each in analysis.comparisons
+    ]
+    calls = [
+        {"Method": name, "Learnt from": training, "Cut-off": _cut_off(each.cut_off)}
+        | _calls(analysis, each.calls)
+        for name, training, each in (
+            ("niceAI", "", ai),
+            *((c.performance.name, c.training, c.performance) for c in analysis.comparisons),
+        )
+    ]
+    note = (
+        "Differences are paired, on the cases that both scored. DeLong's test takes cases to be "
+        "independent. Where a patient has several, p and the interval come from resampling whole "
+        "patients instead. No p is adjusted for the number of comparisons."
+    )
+    columns = ["Method", "AUROC", "niceAI less it", "p", "DeLong p", "n"]
+    return [
+        Worded("Comparators: AUROC", pd.DataFrame(tests, columns=columns).fillna(""), (note,)),
+        Worded("Comparators: each at its cut-off from B", pd.DataFrame(calls)),
+    ]
+
+
+def untrained(names: Sequence[str]) -> str:
+    listed = ", ".join(COMPARATORS[name] for name in names)
+    return f"Not trained yet, or without a current score for every case: {listed}."
+
+
+def benchmarks(analysis: Analysis) -> Worded:
+    rows = [
+        {
+            "Benchmark": each.name,
+            "Verdict": str(each.verdict)
+            if each.is_benchmark
+            else f"not a benchmark result (here: {each.verdict})",
+            "Needs": " and ".join(
+                f"{MEASURES[measure]} {'>' if each.strict else '≥'} {least:.0%}"
+                for measure, least in each.least.items()
+            ),
+            "Found": " and ".join(figure(getattr(each.calls, m), ".1%") for m in each.least)
+            + _missed(each),
+            "Covers": each.covers + f"; {each.unplaced} left out, unplaced" * bool(each.unplaced),
+            "n": each.calls.accuracy.n,
+        }
+        for each in analysis.benchmarks
+    ]
+    notes = [
+        "High-confidence calls only. A benchmark is met when the whole interval passes it, and "
+        "not met when the whole interval fails it. The SODA thresholds have not been checked "
+        "against the statement's full text."
+    ]
+    if any(each.unplaced for each in analysis.benchmarks):
+        notes.append("An unplaced polyp lacks a size, or a location that names its segment.")
+    if not all(each.is_benchmark for each in analysis.benchmarks):
+        notes.append(
+            "The benchmarks are for polyps of 5 mm or less, and for leaving in place, only the "
+            "rectosigmoid ones. Import size_mm and location to test them."
+        )
+    return Worded("Clinical benchmarks", pd.DataFrame(rows), tuple(notes))
+
+
+def subgroups(analysis: Analysis) -> Worded:
+    def row(trait: str, found: Performance) -> dict[str, object]:
+        names = {"Trait": trait, "Subgroup": found.name, "AUROC": figure(found.auroc)}
+        return {**names, **_calls(analysis, found.calls), **_size(found.auroc)}
+
+    rows = [row(each.trait, each.performance) for each in analysis.subgroups]
+    return Worded("Subgroups", pd.DataFrame(rows))
+
+
+def cohort(found: Cohort) -> Worded:
+    def heading(dataset: str) -> str:
+        return f"Dataset {dataset}"
+
+    rows = [
+        {"Trait": name, **{heading(d): str(n or "") for d, n in counts.items()}}
+        for name, counts in (
+            ("Cases", found.cases),
+            ("Patients", found.patients),
+            ("Images", found.images),
+        )
+    ]
+    for trait in found.traits:
+        tests = {f"p, {pair}": _chi_square(test) for pair, test in trait.tests.items()}
+        for level, counts in trait.counts.items():
+            shares = {
+                heading(d): f"{n} ({n / (found.cases[d] or 1):.1%})" for d, n in counts.items()
+            }
+            rows.append({"Trait": f"{trait.name}: {level}", **shares, **tests})
+            tests = {}
+    note = (
+        "Pearson's chi-square test for each trait, on the cases where it is recorded, taking "
+        "cases to be independent. * An expected count is below 5, so p is rough."
+    )
+    return Worded("Cohort", pd.DataFrame(rows).fillna(""), (note,) * (len(found.cases) > 1))
+
+
+def figure(estimate: Estimate, spec: str = ".3f") -> str:
+    bare = estimate.value is not None and estimate.low is None
+    return estimate.text(spec) + f" ({estimate.reason})" * bare
+
+
+def p_value(p: float | None, reason: str | None = None) -> str:
+    if p is None:
+        return f"undefined: {reason}" if reason else "undefined"
+    return "< 0.001" if p < 0.001 else f"{p:.3f}"
+
+
+def _chi_square(test: ChiSquare) -> str:
+    return p_value(test.p, test.reason) + "*" * test.sparse
+
+
+def _size(estimate: Estimate) -> dict[str, object]:
+    return {"n": estimate.n, "Groups": str(estimate.groups or "")}
+
+
+def _cut_off(cut_off: CutOff) -> str:
+    if cut_off.value is None:
+        return f"none: {cut_off.reason}"
+    return f"{cut_off.value:.3f}" if cut_off.value <= 1 else f"{cut_off.value:,.0f}"
+
+
+def _calls(
+    analysis: Analysis, calls: Calls | None, measures: tuple[str, ...] = _MAIN
+) -> dict[str, str]:
+    cells = {MEASURES[m]: figure(getattr(calls, m), ".1%") if calls else "" for m in measures}
+    if "npv" in measures and len(analysis.sample.serrated_or_cancer):
+        cells[SERIOUS] = serious(calls) if calls else ""
+    return cells
+
+
+def serious(calls: Calls) -> str:
+    return f"{calls.serrated_or_cancer_called_hyperplastic} of {calls.serrated_or_cancer}"
+
+
+def _missed(benchmark: Benchmark) -> str:
+    calls = benchmark.calls
+    return f"; {SERIOUS.lower()}: {serious(calls)}" if calls.serrated_or_cancer else ""

@@ -1,0 +1,82 @@
+"""The parts of the evaluation page."""
+
+import math
+
+import streamlit as st
+
+from niceai.model.comparators import LABELS
+from niceai.stats.estimate import Estimate
+from niceai.study import jobs
+from niceai.study.actor import Actor
+from niceai.study.evaluation import comparators, mistakes, wording
+from niceai.study.evaluation.evaluating import Evaluation
+from niceai.study.workspace import Study
+from niceai.web import navigation, widgets
+from niceai.web.text import plain
+
+_GALLERY = 12
+_ACROSS = 6
+
+
+def show_figure(title: str, estimate: Estimate, spec: str = ".1%") -> None:
+    with st.container(gap=None):
+        if estimate.value is None:
+            st.metric(title, "undefined")
+            st.caption(plain(estimate.reason))
+            return
+        st.metric(title, f"{estimate.value:{spec}}")
+        ends = estimate.low is not None and f"{estimate.low:{spec}} to {estimate.high:{spec}}"
+        st.caption(f"{ends or estimate.reason} · n = {estimate.n}")
+
+
+def offer_training(study: Study, user: Actor, evaluation: Evaluation) -> None:
+    if evaluation.untrained:
+        st.caption(wording.untrained(evaluation.untrained))
+    if not user.is_coordinator or widgets.job_panel(study, user, comparators.JOB):
+        return
+    if not evaluation.untrained:
+        return
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        chosen = st.multiselect(
+            "Comparators to train",
+            evaluation.untrained,
+            evaluation.untrained,
+            format_func=LABELS.__getitem__,
+            help="The classical ones are quick. Without a GPU, a network takes minutes to hours.",
+        )
+        if st.button("Train", type="primary", disabled=not chosen):
+            model = evaluation.model.name
+            jobs.start(study, user, comparators.JOB, comparators.train, names=chosen, model=model)
+            st.rerun()
+
+
+def show_mistakes(study: Study, user: Actor, evaluation: Evaluation) -> None:
+    wrong = mistakes.listed(study, user, evaluation)
+    if wrong.empty:
+        st.info("The AI called every case right.")
+        return
+    with st.container(horizontal=True, vertical_alignment="center"):
+        kinds = wrong["Mistake"].value_counts().to_dict()
+        kind = st.pills(
+            "Kind", kinds, format_func=lambda k: f"{k} ({kinds[k]})", label_visibility="collapsed"
+        )
+        st.caption("The most confident mistakes come first.")
+    shown = wrong[wrong["Mistake"] == kind] if kind else wrong
+    gallery = st.container()
+    pages = math.ceil(len(shown) / _GALLERY)
+    page = st.number_input(f"Page, of {pages}", 1, pages, width=140) if pages > 1 else 1
+    part = shown.iloc[(page - 1) * _GALLERY : page * _GALLERY]
+    with gallery, widgets.reporting():
+        crops = mistakes.crops(study, user, evaluation.dataset, list(part.index))
+        for place, (alias, case) in enumerate(part.iterrows()):
+            if place % _ACROSS == 0:
+                columns = st.columns(_ACROSS)
+            with columns[place % _ACROSS].container(gap=None):
+                st.image(crops[alias], width="stretch")
+                where = {"dataset": evaluation.dataset, "case": alias}
+                st.page_link(
+                    navigation.page("compare"), label=plain(case["Case"]), query_params=where
+                )
+                sure = "high" if case["High confidence"] else "low"
+                st.caption(f"{case['Mistake']}, {sure} confidence")
+    widgets.table(shown, "mistakes", height=220)

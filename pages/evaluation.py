@@ -1,0 +1,134 @@
+"""How well the model does on cases that it never learnt from."""
+
+import streamlit as st
+
+from niceai.study.blinding import Material
+from niceai.study.evaluation import charts, cohort, evaluating, wording
+from niceai.study.evaluation.readers import Rule
+from niceai.web.agreement import show_worded
+from niceai.web.evaluation import offer_training, show_figure, show_mistakes
+from niceai.web.session import current
+from niceai.web.text import plain
+from niceai.web.widgets import chart, choose_dataset, reporting
+
+
+def show_diagnosis() -> None:
+    left, right = st.columns([2, 3], gap="medium")
+    with left:
+        rule = Rule.TUNED
+        if analysis.evidence.readers:
+            rule = st.segmented_control(
+                "Cut-offs of AI and readers",
+                Rule,
+                default=rule,
+                format_func=lambda each: each.replace("both", "AI and readers"),
+                required=True,
+                label_visibility="collapsed",
+            )
+        chart(charts.roc_with_readers(analysis, rule), "roc")
+    with right:
+        show_worded(wording.diagnosis(analysis))
+
+
+def show_readers() -> None:
+    if not analysis.evidence.readers:
+        st.info("This dataset has no blind grades to set the AI beside.")
+        return
+    show_worded(wording.readers(analysis))
+    if analysis.own_diagnoses:
+        show_worded(wording.own_diagnoses(analysis))
+
+
+def show_scores() -> None:
+    for table in (*wording.correlations(analysis), wording.fidelity(analysis)):
+        show_worded(table)
+
+
+def show_comparators() -> None:
+    with reporting():
+        offer_training(study, user, evaluation)
+    left, right = st.columns([3, 2], gap="medium")
+    with left:
+        chart(charts.comparators(analysis), "comparators")
+    with right:
+        chart(charts.roc_with_comparators(analysis), "roc-comparators")
+    for table in wording.comparators(analysis):
+        show_worded(table)
+
+
+def show_calibration() -> None:
+    left, right = st.columns([2, 3], gap="medium")
+    with left:
+        chart(charts.reliability(analysis), "reliability")
+    with right:
+        show_worded(wording.calibration(analysis))
+
+
+def show_subgroups() -> None:
+    if not analysis.subgroups:
+        st.info("No case has a size, a location, a morphology or a light. Import them to see more.")
+        return
+    chart(charts.subgroups(analysis), "subgroups")
+    show_worded(wording.subgroups(analysis))
+
+
+def show_cohort() -> None:
+    names = [view.name for view in cohort.described(study, user)]
+    shown = [view.name for view in cohort.described(study, user) if view.allows(Material.HISTOLOGY)]
+    usual = [name for name in shown if name in ("A", "B", evaluation.dataset)]
+    if chosen := st.multiselect("Datasets", names, usual, width=420):
+        with reporting():
+            show_worded(wording.cohort(cohort.cohort(study, user, chosen)))
+
+
+study, user = current()
+with st.container(horizontal=True, vertical_alignment="bottom"):
+    st.title("Evaluation", width="stretch")
+    testable = evaluating.testable(study, user)
+    if testable:
+        view = choose_dataset(study, user, *evaluating.NEEDS, prefer=("C",), among=testable)
+if not testable:
+    st.info(
+        "There is no test dataset yet. Import cases into C, or any dataset but A and B."
+        if user.is_coordinator
+        else "The evaluation shows here once a coordinator opens a test dataset."
+    )
+    st.stop()
+
+evaluation = evaluating.evaluate(study, user, view.name)
+analysis = evaluation.analysis
+overall = analysis.overall
+calls = analysis.sample.calls("score", analysis.evidence.cut_off)
+headline = st.columns(5)
+with headline[0]:
+    show_figure("AUROC", overall.auroc, ".3f")
+with headline[1]:
+    show_figure("Accuracy", calls.accuracy)
+with headline[2]:
+    show_figure("Sensitivity", calls.sensitivity)
+with headline[3]:
+    show_figure("Specificity", calls.specificity)
+if analysis.spearman:
+    with headline[4]:
+        show_figure("Spearman with the grades", analysis.spearman.mean.estimate, ".3f")
+if evaluation.left_out:
+    st.warning(plain(evaluation.not_counted()))
+
+sections = {
+    "Diagnosis": show_diagnosis,
+    "Readers": show_readers,
+    "NICE scores": show_scores,
+    "Comparators": show_comparators,
+    "PIVI and SODA": lambda: show_worded(wording.benchmarks(analysis)),
+    "Cut-offs": lambda: show_worded(wording.cut_offs(analysis)),
+    "Calibration": show_calibration,
+    "Subgroups": show_subgroups,
+    "Mistakes": lambda: show_mistakes(study, user, evaluation),
+    "Cohort": show_cohort,
+}
+tabs = st.tabs(list(sections), key="evaluation tab", on_change="rerun")
+for tab, show in zip(tabs, sections.values(), strict=True):
+    if tab.open:
+        with tab:
+            show()
+st.caption(plain(f"{evaluation.counted()} {wording.INTERVALS}"))
