@@ -190,6 +190,21 @@ def upgrade() -> None:
     op.create_index(op.f("ix_cases_image_id"), "cases", ["image_id"], unique=False)
     op.create_index(op.f("ix_cases_patient_id"), "cases", ["patient_id"], unique=False)
     op.create_table(
+        "comparators",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("model_id", sa.Integer(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("training", sa.Text(), nullable=False),
+        sa.Column("cut_off", sa.Double(), nullable=True),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["model_id"], ["models.id"], name=op.f("fk_comparators_model_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_comparators")),
+        sa.UniqueConstraint("model_id", "name", name=op.f("uq_comparators_model_id_name")),
+    )
+    op.create_index(op.f("ix_comparators_model_id"), "comparators", ["model_id"], unique=False)
+    op.create_table(
         "erasures",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("at", sa.DateTime(), nullable=False),
@@ -275,6 +290,26 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("event_id", name=op.f("pk_audit_values")),
     )
     op.create_index(op.f("ix_audit_values_case_pk"), "audit_values", ["case_pk"], unique=False)
+    op.create_table(
+        "comparator_scores",
+        sa.Column("comparator_id", sa.Integer(), nullable=False),
+        sa.Column("case_pk", sa.Integer(), nullable=False),
+        sa.Column("score", sa.Double(), nullable=False),
+        sa.Column("source", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["case_pk"], ["cases.id"], name=op.f("fk_comparator_scores_case_pk"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["comparator_id"],
+            ["comparators.id"],
+            name=op.f("fk_comparator_scores_comparator_id"),
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("comparator_id", "case_pk", name=op.f("pk_comparator_scores")),
+    )
+    op.create_index(
+        op.f("ix_comparator_scores_case_pk"), "comparator_scores", ["case_pk"], unique=False
+    )
     op.create_table(
         "consensus",
         sa.Column("id", sa.Integer(), nullable=False),

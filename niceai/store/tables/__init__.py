@@ -13,6 +13,8 @@ from niceai.store.tables.blinding import Exposure as Exposure
 from niceai.store.tables.cases import Case as Case
 from niceai.store.tables.cases import Dataset as Dataset
 from niceai.store.tables.cases import Image as Image
+from niceai.store.tables.comparators import Comparator as Comparator
+from niceai.store.tables.comparators import ComparatorScore as ComparatorScore
 from niceai.store.tables.erasures import ErasedImage as ErasedImage
 from niceai.store.tables.erasures import Erasure as Erasure
 from niceai.store.tables.explaining import Feedback as Feedback
