@@ -39,10 +39,23 @@ class Crop:
     background: NDArray[np.float64] | None
     """Mean RGB of the mucosa around the box; None when the image shows too little of it."""
 
+    @property
+    def polyp(self) -> NDArray[np.uint8]:
+        """The pixels without their padding."""
+        part = within_square(self.box)
+        return self.pixels[part.y : part.bottom, part.x : part.right]
+
 
 def square_around(box: Box) -> Square:
     side = max(box.width, box.height)
     return Square(box.x - (side - box.width) / 2, box.y - (side - box.height) / 2, side)
+
+
+def within_square(box: Box, side: int = SIDE) -> Box:
+    """The part of a square of this side that the box fills. The rest is padding."""
+    scale = side / square_around(box).side
+    width, height = max(1, round(box.width * scale)), max(1, round(box.height * scale))
+    return Box((side - width) // 2, (side - height) // 2, width, height)
 
 
 def crop(image: Image.Image | NDArray[np.uint8], box: Box) -> Crop:
@@ -53,9 +66,7 @@ def crop(image: Image.Image | NDArray[np.uint8], box: Box) -> Crop:
         raise UserError(
             f"The box {tuple(box)} does not lie on the {image.width} × {image.height} image."
         )
-    scale = SIDE / square_around(box).side
-    width, height = max(1, round(box.width * scale)), max(1, round(box.height * scale))
-    left, top = (SIDE - width) // 2, (SIDE - height) // 2
+    left, top, width, height = within_square(box)
     window = np.s_[top : top + height, left : left + width]
     polyp = image.crop((box.x, box.y, box.right, box.bottom)).convert("RGB")
 

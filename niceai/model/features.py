@@ -57,10 +57,10 @@ COLOUR = (
 DETAIL_CHANNELS = ("green", "redgreen")
 DETAIL_SCALES = (1, 2, 4, 8)
 DETAIL = tuple(
-    f"detail_{channel}_{scale}px_{moment}"
+    f"detail_{channel}_{scale}px_{measure}"
     for channel in DETAIL_CHANNELS
     for scale in DETAIL_SCALES
-    for moment in ("strength", "skewness")
+    for measure in ("strength", "skewness", "centre")
 )
 """Laplacian-of-Gaussian responses over the whole box. Only the default recipe uses them."""
 

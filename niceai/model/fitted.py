@@ -7,11 +7,13 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.special import ndtri
 
+from niceai.model.limits import Limits
 from niceai.model.linear import Floats, Linear
 from niceai.model.recipes import Recipe
 from niceai.stats.estimate import Estimate
 
 QUANTILES = np.linspace(0.01, 0.99, 50)
+CURVE_COLUMNS = ["epoch", "training_loss", "validation_loss", "validation_accuracy"]
 
 
 @dataclass(frozen=True)
@@ -41,26 +43,11 @@ class Scale:
 
 
 @dataclass(frozen=True)
-class Limits:
-    """What the training cases looked like, to tell when a new one does not."""
-
-    centre: Floats
-    spread: Floats
-    axes: Floats
-    """Deep features × principal components, of the standardised training cases."""
-    novelty: float
-    sharpness: float
-    tint_centre: Floats
-    tint_precision: Floats
-    tint_distance: float
-
-
-@dataclass(frozen=True)
 class Workings:
     """How the model was built, as tables over features and epochs. No row is a case."""
 
     curves: pd.DataFrame
-    """epoch, training_loss, validation_loss, validation_accuracy. Empty when never tuned."""
+    """With the CURVE_COLUMNS. Empty when never tuned."""
     correlations: pd.DataFrame
     """deep, feature, rho, p, q: the pairs that pass the first selection."""
     counts: pd.DataFrame

@@ -27,3 +27,23 @@ class Linear:
         """One case's inputs × outputs. Each column and its baseline sum to that output."""
         terms: Floats = (inputs - self.centre)[:, None] * self.weights
         return terms
+
+
+def standardiser(inputs: NDArray[np.floating]) -> tuple[Floats, Floats]:
+    """Each column's mean and standard deviation. A constant column gets 1, and so stays at 0."""
+    spread = inputs.std(axis=0, dtype=float)
+    return inputs.mean(axis=0, dtype=float), np.where(spread > 1e-9, spread, 1.0)
+
+
+def logistic(inputs: NDArray[np.floating], positive: NDArray[np.bool_], *, c: float) -> Linear:
+    """Log-odds, by logistic regression on the standardised inputs. A small `c` shrinks it more."""
+    from sklearn.linear_model import LogisticRegression  # Late: showing a prediction needs none.
+
+    centre, spread = standardiser(inputs)
+    fit = LogisticRegression(C=c, max_iter=1000).fit((inputs - centre) / spread, positive)
+    return Linear(centre, fit.coef_.T / spread[:, None], fit.intercept_)
+
+
+def fit_head(pooled: NDArray[np.floating], adenoma: NDArray[np.bool_]) -> Linear:
+    """A head for a frozen network. The penalty grows with the channels, to suit any network."""
+    return logistic(pooled, adenoma, c=1 / pooled.shape[1])

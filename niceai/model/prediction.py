@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 
 from niceai.box import Box
 
+MAP_SIDE = 25
+
 
 @dataclass(frozen=True)
 class Prediction:
@@ -30,7 +32,7 @@ class Prediction:
     """Every feature in `features.INTERPRETABLE`, by name."""
     deep: NDArray[np.float32]
     gradcam: NDArray[np.float32]
-    """A coarse square grid, 0 to 1, for the class that the head predicts."""
+    """MAP_SIDE × MAP_SIDE, 0 to 1, for the class that the head predicts."""
     maps: dict[str, NDArray[np.float32]]
     """By category, on the same grid: how far each place pulls that score from its baseline."""
     mask: NDArray[np.bool_]

@@ -13,8 +13,10 @@ class Recipe:
     backbone: str
     """The pretrained network, by its name in timm and on Hugging Face (under `timm/`)."""
     input_side: int
-    depth: int | None
-    """How many of a transformer's blocks to keep."""
+    stretch: bool
+    """Stretch the box to a square for the network, instead of showing it the black padding."""
+    layers: tuple[int, ...]
+    """The stages or blocks, counted from 0, whose channels are the deep features."""
     pooling: Literal["max", "mean"]
     """How a channel's grid becomes one deep feature."""
     max_epochs: int
@@ -22,13 +24,18 @@ class Recipe:
     regression: Literal["selection", "ridge"]
     """The three published selections, or a ridge on every deep feature."""
     interpretable: tuple[str, ...]
+    unexplained_penalty: float = 0.0
+    """For the ridge: the cost of variance that the interpretable features cannot account for."""
+    head_share: float = 0.0
+    """For the ridge: the share of each score that follows the head, and so A's histology."""
 
 
 PUBLISHED = Recipe(
     name="published",
     backbone="resnet50.tv_in1k",
     input_side=150,
-    depth=None,
+    stretch=False,
+    layers=(4,),
     pooling="max",
     max_epochs=1000,
     regression="selection",
@@ -37,12 +44,15 @@ PUBLISHED = Recipe(
 DEFAULT = Recipe(
     name="default",
     backbone="vit_small_patch14_dinov2.lvd142m",
-    input_side=154,
-    depth=12,
+    input_side=168,
+    stretch=True,
+    layers=(3, 5, 7),
     pooling="mean",
     max_epochs=0,
     regression="ridge",
     interpretable=INTERPRETABLE,
+    unexplained_penalty=0.3,
+    head_share=0.2,
 )
 RECIPES = {recipe.name: recipe for recipe in (DEFAULT, PUBLISHED)}
 

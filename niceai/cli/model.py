@@ -1,0 +1,130 @@
+"""`niceai train`, `predict` and `model`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from niceai.cli.context import AsJson, current, note, progress_bar, say, show_json, show_table
+
+app = typer.Typer()
+manage = typer.Typer(no_args_is_help=True, help="List, compare, switch, export and import models.")
+app.add_typer(manage, name="model")
+
+Name = Annotated[str | None, typer.Argument(help="A model's name. The active one if left out.")]
+
+
+@app.command()
+def train(
+    recipe: Annotated[str, typer.Option(help="default or published.")] = "default",
+    seed: int = 0,
+    max_epochs: Annotated[
+        int | None, typer.Option(help="Cap the published recipe's fine-tuning; 0 skips it.")
+    ] = None,
+    weights: Annotated[
+        Path | None, typer.Option(help="A folder of pretrained weights, in place of Hugging Face.")
+    ] = None,
+) -> None:
+    """Train a model on datasets A and B, and make it the active one."""
+    from niceai.study.modelling import training
+
+    study, user = current()
+    with progress_bar() as progress:
+        model = training.train(study, user, recipe, seed, max_epochs, weights, progress)
+    show(model.name)
+    note("\nNext: niceai predict")
+
+
+@app.command()
+def predict(
+    dataset: Annotated[str | None, typer.Option(help="Every dataset if left out.")] = None,
+    model: Annotated[str | None, typer.Option(help="The active model if left out.")] = None,
+) -> None:
+    """Score the cases that are new, or whose box or image has changed."""
+    from niceai.study.modelling import models, scoring
+
+    study, user = current()
+    chosen = models.get_model(study, user, model)
+    with progress_bar() as progress:
+        done = scoring.predict(study, user, dataset, model=chosen, progress=progress)
+    say(f"Model {done.model}: {done.scored:,} scored, {done.unchanged:,} already up to date.")
+    for reason, cases in done.problems.items():
+        say(f"Not scored: {cases}. {reason}")
+
+
+@manage.command("list")
+def list_(as_json: AsJson = False) -> None:
+    """The models side by side, with their out-of-fold figures on B."""
+    from niceai.study.modelling import comparing
+
+    table = comparing.overview(*current())
+    if as_json:
+        show_json(table)
+    else:
+        show_table(table)
+
+
+@manage.command()
+def show(name: Name = None, as_json: AsJson = False) -> None:
+    """A model's card."""
+    from niceai.study.modelling import models
+
+    study, user = current()
+    model = models.get_model(study, user, name)
+    card = models.card(study, user, model)
+    if as_json:
+        show_json({"name": model.name} | vars(card))
+        return
+    for label, text in ({"Model": model.name} | card.facts()).items():
+        say(f"{label}: {text}")
+    show_table(card.figures(), "On B, out of fold, with 95 % intervals")
+
+
+@manage.command()
+def compare(names: Annotated[list[str], typer.Argument(help="Two or more models.")]) -> None:
+    """Some models' cards, line by line."""
+    from niceai.study.modelling import comparing, models
+
+    study, user = current()
+    chosen = [models.get_model(study, user, name) for name in names]
+    for label, texts in comparing.side_by_side(study, user, chosen).iterrows():
+        say(label)
+        for name, text in texts.items():
+            say(f"  {name}: {text}")
+
+
+@manage.command()
+def use(name: str) -> None:
+    """Make this the active model."""
+    from niceai.study.modelling import models
+
+    models.activate(*current(), name)
+    say(f"{name} is the active model.")
+
+
+@manage.command()
+def export(out: Annotated[Path, typer.Option(help="The zip to write.")], name: Name = None) -> None:
+    """Save a model for another workspace. It holds no image and no row about a case."""
+    from niceai.study.modelling import exchange, models
+
+    study, user = current()
+    model = models.get_model(study, user, name)
+    exchange.export_to(study, user, model, out)
+    say(f"Saved {model.name} as {out}.")
+
+
+@manage.command("import")
+def import_(file: Path) -> None:
+    """Add an exported model, and make it the active one."""
+    from niceai.study.modelling import exchange
+
+    say(f"Imported as {exchange.import_model(*current(), file).name}, now the active model.")
+
+
+@manage.command()
+def delete(name: str) -> None:
+    """Remove a model and its predictions."""
+    from niceai.study.modelling import models
+
+    models.delete(*current(), name)
+    say(f"Deleted {name}.")

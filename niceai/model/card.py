@@ -1,0 +1,100 @@
+"""A model's card: what it was made from, how, and how it did on B."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+import pandas as pd
+
+from niceai import nice
+from niceai.model.recipes import Recipe
+from niceai.stats.estimate import Estimate
+
+
+@dataclass(frozen=True)
+class Counts:
+    cases: int
+    groups: int
+    """Patients, else lesions, else images."""
+    adenoma: int
+    hyperplastic: int
+    graded: int
+
+    def text(self) -> str:
+        graded = f"; {self.graded:,} graded" if self.graded else ""
+        return (
+            f"{self.cases:,} cases in {self.groups:,} groups; {self.adenoma:,} adenoma, "
+            f"{self.hyperplastic:,} hyperplastic{graded}"
+        )
+
+
+@dataclass(frozen=True)
+class Card:
+    recipe: Recipe
+    """As it was run: `max_epochs` is the cap, where there was one."""
+    seed: int
+    trained_at: datetime
+    synthetic: bool
+    device: str
+    weights: str
+    """Where the pretrained weights came from."""
+    data: dict[str, Counts]
+    """For A and B. A is absent when the model had none, or when it is held back from the user."""
+    had_a: bool
+    epochs: int
+    best_epoch: int
+    """0 when the backbone stayed as it was pretrained."""
+    auroc: Estimate
+    """Of the score on B, out of fold, like the next three."""
+    spearman: dict[str, Estimate]
+    fidelity: dict[str, Estimate]
+    uncertainty: dict[str, float]
+    cut_off: float
+    margin: float
+    notes: tuple[str, ...]
+    versions: dict[str, str]
+
+    @property
+    def frozen(self) -> bool:
+        return self.best_epoch == 0
+
+    @property
+    def network(self) -> str:
+        """What was done to the pretrained network, in a sentence."""
+        if not self.had_a:
+            return "Frozen, with its head cross-fitted on B, as there was no dataset A."
+        if not self.recipe.max_epochs:
+            return "Frozen, with its head fitted on A."
+        run = f"Fine-tuned on A for {self.epochs} of at most {self.recipe.max_epochs:,} epochs"
+        if self.frozen:
+            return f"{run}. None lowered the validation loss, so the pretrained weights were kept."
+        return f"{run}; epoch {self.best_epoch} had the lowest validation loss and was kept."
+
+    def facts(self) -> dict[str, str]:
+        """Label to text, for a page, a terminal or a report."""
+        return {
+            "Recipe": self.recipe.name,
+            "Trained": f"{self.trained_at:%Y-%m-%d %H:%M} UTC, on {self.device}",
+            "Seed": str(self.seed),
+            "Pretrained weights": self.weights,
+            "Network": self.network,
+            **({"Data": "Synthetic"} if self.synthetic else {}),
+            **{f"Dataset {name}": counts.text() for name, counts in self.data.items()},
+            "AUROC on B, out of fold": self.auroc.text(),
+            "Cut-off": f"{self.cut_off:.3f}",
+            "High confidence": f"At least {self.margin:.3f} from the cut-off",
+            **({"Notes": " ".join(self.notes)} if self.notes else {}),
+            "Versions": ", ".join(f"{name} {number}" for name, number in self.versions.items()),
+        }
+
+    def figures(self) -> pd.DataFrame:
+        """For each category, on B and out of fold."""
+        return pd.DataFrame(
+            {
+                "Category": nice.LABELS[category],
+                "n": spearman.n,
+                "Spearman with the grades": spearman.text(".2f"),
+                "Typical error, in grades": f"{self.uncertainty[category]:.2f}",
+                "Fidelity": self.fidelity[category].text(".2f"),
+            }
+            for category, spearman in self.spearman.items()
+        )

@@ -1,0 +1,90 @@
+"""Telling when a case is unlike those that the model was trained on."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from niceai.model.linear import Floats, standardiser
+
+SIZE, BLUR, GLARE = 0, 1, 2
+TINT = slice(3, 5)
+"""Places in a case's `quality`: see `measuring.quality`."""
+
+MOST_GLARE = 0.4
+LEAST_SIZE = 12
+_AXES = 32
+_MOST_CASES = 1000
+
+
+@dataclass(frozen=True)
+class Limits:
+    """Each limit lies some way beyond 99 % of the training cases."""
+
+    centre: Floats
+    spread: Floats
+    axes: Floats
+    """Deep features × principal components, of the standardised training cases."""
+    novelty: float
+    size: float
+    blur: float
+    tint_centre: Floats
+    tint_precision: Floats
+    tint_distance: float
+
+    @classmethod
+    def fit(cls, deep: NDArray[np.floating], quality: Floats, folds: NDArray[np.intp]) -> "Limits":
+        """`folds` parts the cases in two, by patient."""
+        centre, spread = standardiser(deep)
+        # A channel that hardly ever fires would otherwise make any case that it fires for novel.
+        spread = np.maximum(spread, np.median(spread) / 2)
+        step = -(-len(deep) // _MOST_CASES)
+        standard, folds = (deep[::step] - centre) / spread, folds[::step]
+        # Axes fit their own cases too well, so the limit comes from cases that they never saw.
+        held_out = [_residual(standard[folds == k], _axes(standard[folds != k])) for k in (0, 1)]
+
+        tint = quality[:, TINT]
+        tint_centre = tint.mean(axis=0)
+        precision = np.linalg.inv(np.cov(tint.T) + 0.005**2 * np.eye(2))
+        distances = _distance(tint - tint_centre, precision)
+        return cls(
+            centre,
+            spread,
+            _axes(standard),
+            novelty=1.2 * float(np.quantile(np.concatenate(held_out), 0.99)),
+            size=max(LEAST_SIZE, 0.75 * float(np.quantile(quality[:, SIZE], 0.01))),
+            blur=0.03 + float(np.quantile(quality[:, BLUR], 0.99)),
+            tint_centre=tint_centre,
+            tint_precision=precision,
+            tint_distance=max(3.5, 1.1 * float(np.quantile(distances, 0.99))),
+        )
+
+    def warnings(self, deep: NDArray[np.floating], quality: Floats) -> tuple[str, ...]:
+        novelty = _residual((deep - self.centre) / self.spread, self.axes)
+        tint = _distance(quality[TINT] - self.tint_centre, self.tint_precision)
+        checks = {
+            "It does not look like the polyps that the model learnt from.": novelty > self.novelty,
+            "Its colours are unlike the training images': it may be another kind of light.": (
+                tint > self.tint_distance
+            ),
+            "It is more blurred than the training images.": quality[BLUR] > self.blur,
+            "Much of the box is glare.": quality[GLARE] > MOST_GLARE,
+            "The box is too small to show a pattern.": quality[SIZE] < self.size,
+        }
+        return tuple(sentence for sentence, failed in checks.items() if failed)
+
+
+def _axes(standard: Floats) -> Floats:
+    count = min(_AXES, len(standard) // 4)
+    return np.linalg.svd(standard, full_matrices=False).Vh[:count].T
+
+
+def _residual(standard: Floats, axes: Floats) -> Floats:
+    """The root mean square of what the axes leave out."""
+    left: Floats = np.sqrt(np.mean((standard - standard @ axes @ axes.T) ** 2, axis=-1))
+    return left
+
+
+def _distance(offset: Floats, precision: Floats) -> Floats:
+    mahalanobis: Floats = np.sqrt(np.sum(offset @ precision * offset, axis=-1))
+    return mahalanobis

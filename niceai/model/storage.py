@@ -1,0 +1,117 @@
+"""A model as files: arrays in safetensors and the rest in JSON, so loading one runs no code."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+import safetensors.numpy
+from pydantic import TypeAdapter
+from safetensors import SafetensorError
+
+from niceai import nice
+from niceai.errors import UserError
+from niceai.model.card import Card
+from niceai.model.fitted import QUANTILES, FittedModel, Scale, Workings
+from niceai.model.limits import Limits
+from niceai.model.linear import Linear
+
+DESCRIPTION = "model.json"
+ARRAYS = "model.safetensors"
+WORKINGS = "workings.json"
+FILES = (DESCRIPTION, ARRAYS, WORKINGS)
+
+_PARTS = {
+    "head": Linear,
+    "regressions": Linear,
+    "scale": Scale,
+    "explanation": Linear,
+    "calibration": Linear,
+    "limits": Limits,
+}
+
+
+class Unreadable(UserError):
+    def __init__(self) -> None:
+        super().__init__("The model's files are damaged, or come from a newer version of niceAI.")
+
+
+@dataclass(frozen=True)
+class _Description:
+    format: Literal[1]
+    card: Card
+
+
+_JSON = TypeAdapter(_Description)
+
+
+def to_files(model: FittedModel, card: Card, workings: Workings) -> dict[str, bytes]:
+    arrays = {
+        f"{part}.{name}": np.array(value, float, order="C")
+        for part in _PARTS
+        for name, value in vars(getattr(model, part)).items()
+    }
+    tables = {name: table.to_dict("list") for name, table in vars(workings).items()}
+    return {
+        DESCRIPTION: _JSON.dump_json(_Description(1, card), indent=2),
+        ARRAYS: safetensors.numpy.save(arrays),
+        WORKINGS: TypeAdapter(dict[str, Any]).dump_json(tables),
+    }
+
+
+def read_card(description: bytes) -> Card:
+    try:
+        return _JSON.validate_json(description).card
+    except ValueError as error:
+        raise Unreadable from error
+
+
+def read_model(card: Card, arrays: bytes) -> FittedModel:
+    try:
+        stored = safetensors.numpy.load(arrays)
+        parts: dict[str, Any] = {
+            part: kind(*(stored[f"{part}.{field.name}"][()] for field in fields(kind)))
+            for part, kind in _PARTS.items()
+        }
+    except (SafetensorError, KeyError) as error:
+        raise Unreadable from error
+    model = FittedModel(
+        recipe=card.recipe,
+        categories=tuple(card.fidelity),
+        fidelity=card.fidelity,
+        uncertainty=card.uncertainty,
+        cut_off=card.cut_off,
+        margin=card.margin,
+        **parts,
+    )
+    if not _is_whole(model, card, stored):
+        raise Unreadable
+    return model
+
+
+def read_workings(content: bytes) -> Workings:
+    try:
+        return Workings(**{name: pd.DataFrame(t) for name, t in json.loads(content).items()})
+    except (ValueError, TypeError, AttributeError) as error:
+        raise Unreadable from error
+
+
+def _is_whole(model: FittedModel, card: Card, stored: Mapping[str, Any]) -> bool:
+    deep, scores = np.size(model.head.centre), len(model.categories)
+    features = len(model.recipe.interpretable)
+    shapes = {
+        "head.weights": (deep, 1),
+        "regressions.weights": (deep, scores),
+        "scale.knots": (features, len(QUANTILES)),
+        "explanation.weights": (features, scores),
+        "calibration.weights": (1, 1),
+        "limits.centre": (deep,),
+    }
+    return (
+        set(nice.DIAGNOSTIC_CATEGORIES) <= set(model.categories) <= set(nice.CATEGORIES)
+        and card.spearman.keys() == card.uncertainty.keys() == card.fidelity.keys()
+        and all(stored[name].shape == shape for name, shape in shapes.items())
+        and all(np.isfinite(array).all() for array in stored.values())
+    )

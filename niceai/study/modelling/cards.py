@@ -1,0 +1,102 @@
+"""Writing the card of a model that has just been fitted."""
+
+from collections.abc import Sequence
+from importlib.metadata import version
+
+import pandas as pd
+from sqlalchemy import Select, select
+
+from niceai import nice
+from niceai.model import fitting
+from niceai.model.card import Card, Counts
+from niceai.model.recipes import Recipe
+from niceai.stats import bootstrap
+from niceai.stats.agreement import compare
+from niceai.stats.roc import auroc
+from niceai.store import queries
+from niceai.store.tables import Case, Dataset, now
+from niceai.study import settings
+from niceai.study.modelling import cohort, networks
+from niceai.study.workspace import Study
+
+_LIBRARIES = ("niceai", "torch", "timm", "pyradiomics-bhklab", "scikit-learn", "numpy", "pillow")
+
+
+def notes(
+    study: Study, offered: pd.DataFrame, unreadable: int, categories: Sequence[str]
+) -> tuple[str, ...]:
+    """What was left out, and what to beware of."""
+
+    def of(name: str) -> Select[int]:
+        return select(Case.id).join(Dataset).where(Dataset.name == name, queries.is_included())
+
+    with study.read() as session:
+        in_a, in_b = (len(session.scalars(of(name)).all()) for name in cohort.TRAINED_ON)
+        shared = len(session.scalars(of("B").where(cohort.related_to(of("A")))).all())
+    from_a = int((offered["dataset"] == "A").sum())
+    unlabelled = (in_a if from_a else 0) + in_b - len(offered)
+    remarks = {
+        "Dataset A was not used: it needs boxes, and each class from at least "
+        f"{cohort.LEAST_GROUPS_A_CLASS} patients.": in_a and not from_a,
+        f"Cases left out for lack of a box, or of both grades and histology: {unlabelled:,}.": (
+            unlabelled
+        ),
+        f"Cases left out as unreadable or flat: {unreadable:,}. Scoring lists them.": (unreadable),
+        f"The linear fits took a random {cohort.MOST_FROM_A:,} cases of A.": from_a
+        > cohort.MOST_FROM_A,
+        f"Cases of B that share a patient, lesion or image with A: {shared:,}. The figures on B "
+        "are optimistic.": shared and from_a,
+        "B has too few colour grades for colour to be scored in full.": (
+            len(categories) < len(nice.CATEGORIES)
+        ),
+    }
+    return tuple(note for note, applies in remarks.items() if applies)
+
+
+def describe(
+    study: Study,
+    recipe: Recipe,
+    seed: int,
+    network: networks.Prepared,
+    used: pd.DataFrame,
+    fit: fitting.Fit,
+    notes: tuple[str, ...],
+) -> Card:
+    model, scores, curves = fit.model, fit.out_of_fold, fit.workings.curves
+    b = used.loc[scores.index]
+    known, draws = b[b["adenoma"].notna()], bootstrap.resample(b["group"])
+    return Card(
+        recipe=recipe,
+        seed=seed,
+        trained_at=now(),
+        synthetic=settings.get(study).synthetic,
+        device=network.device,
+        weights=network.source,
+        data={name: _counts(cases) for name, cases in used.groupby("dataset")},
+        had_a=bool((used["dataset"] == "A").any()),
+        epochs=max(0, len(curves) - 1),
+        best_epoch=int(curves["validation_loss"].idxmin()) if len(curves) else 0,
+        auroc=auroc(known["adenoma"] == 1, scores.loc[known.index, "score"], known["group"]),
+        spearman={
+            category: compare(scores[category], b[category], draws, measures=["spearman"])[
+                "spearman"
+            ]
+            for category in model.categories
+        },
+        fidelity=model.fidelity,
+        uncertainty=model.uncertainty,
+        cut_off=model.cut_off,
+        margin=model.margin,
+        notes=notes,
+        versions={name: version(name) for name in _LIBRARIES},
+    )
+
+
+def _counts(cases: pd.DataFrame) -> Counts:
+    return Counts(
+        cases=len(cases),
+        groups=cases["group"].nunique(),
+        adenoma=int((cases["adenoma"] == 1).sum()),
+        hyperplastic=int((cases["adenoma"] == 0).sum()),
+        graded=int(cases[list(nice.CATEGORIES)].notna().any(axis=1).sum()),
+    )

@@ -1,0 +1,138 @@
+"""The cases that a model is given. Training can reach datasets A and B, and no other."""
+
+import hashlib
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass
+
+import pandas as pd
+from sqlalchemy import ColumnElement, Select, func, select
+from sqlalchemy.orm import Session, aliased
+
+from niceai import nice
+from niceai.box import BOX_COLUMNS, Box
+from niceai.errors import UserError
+from niceai.imaging.crop import Crop, crop
+from niceai.store import queries
+from niceai.store.tables import Case, Dataset
+from niceai.study import access, images, settings
+from niceai.study.actor import SYSTEM, Actor
+from niceai.study.blinding import Material
+from niceai.study.workspace import Study
+
+TRAINED_ON = ("A", "B")
+NO_BOX = "It has no box: none was imported, and its readers' boxes are missing or do not overlap."
+LEAST_GROUPS_A_CLASS = 3
+MOST_FROM_A = 8000
+"""Fine-tuning streams all of A. The linear fits hold their cases in memory, so take a sample."""
+_AT_A_TIME = 1000
+
+
+@dataclass(frozen=True, eq=False)
+class Subject:
+    """One case as the network takes it. Its methods touch no database."""
+
+    case_pk: int
+    box: Box
+    copy: images.CleanCopy
+
+    @property
+    def key(self) -> str:
+        """Changes whenever the crop does."""
+        return hashlib.sha256(f"{self.copy.key} {tuple(self.box)}".encode()).hexdigest()
+
+    def crop(self) -> Crop:
+        return crop(self.copy.pixels(), self.box)
+
+
+def with_boxes(session: Session, dataset_ids: Collection[int]) -> pd.DataFrame:
+    """`queries.cases` with the model's box in place of the imported one, NaN where it has none."""
+    cases = queries.cases(session, dataset_ids).drop(columns=list(BOX_COLUMNS))
+    return cases.join(queries.model_boxes(session, dataset_ids)[list(BOX_COLUMNS)])
+
+
+def subjects(study: Study, cases: pd.DataFrame) -> Iterator[Subject]:
+    """For rows of `with_boxes` that have a box."""
+    for start in range(0, len(cases), _AT_A_TIME):
+        rows = cases.iloc[start : start + _AT_A_TIME][["image_id", *BOX_COLUMNS]].astype(int)
+        copies = images.copies(study, rows["image_id"])
+        for case_pk, image_id, *box in rows.itertuples():
+            yield Subject(case_pk, Box(*box), copies[image_id])
+
+
+def crops(study: Study, cases: pd.DataFrame) -> list[Crop]:
+    return [subject.crop() for subject in subjects(study, cases)]
+
+
+def labelled(study: Study, names: Iterable[str]) -> pd.DataFrame:
+    """`with_boxes`, and `adenoma` (1, 0 or NaN), and the reference grades of B's cases."""
+    sides = settings.get(study).two_class
+    with study.read() as session:
+        query = select(Dataset.name, Dataset.id).where(Dataset.name.in_(names))
+        ids = {row.name: row.id for row in session.execute(query)}
+        cases = with_boxes(session, list(ids.values()))
+        grades = queries.reference_grades(session, [ids["B"]] if "B" in ids else [])
+    adenoma = cases["histology_class"].map(sides).astype(float)
+    return cases.join(grades[list(nice.CATEGORIES)]).assign(adenoma=adenoma)
+
+
+def training_cohort(study: Study, user: Actor = SYSTEM) -> pd.DataFrame:
+    """The cases of A and B that have a box and a label. Refuses while any case is a leak."""
+    trained = select(Case.id).join(Dataset).where(Dataset.name.in_(TRAINED_ON))
+    tested = select(Case.id).join(Dataset).where(~Dataset.name.in_(TRAINED_ON), ~Dataset.practice)
+    trained, tested = (query.where(queries.is_included()) for query in (trained, tested))
+    with study.read() as session:
+        leaked = session.scalars(tested.where(related_to(trained))).all()
+        sources = session.scalars(trained.where(related_to(tested))).all() if leaked else []
+    if leaked:
+        raise UserError(
+            "A patient, lesion or image would be both trained and tested on. "
+            f"In a test dataset: {names_of(study, user, leaked)}. "
+            f"In A or B: {names_of(study, user, sources)}. "
+            "Move or exclude one side on the Cases page, then train again."
+        )
+    cases = labelled(study, TRAINED_ON)
+    return cases[usable(cases)]
+
+
+def usable(cases: pd.DataFrame) -> pd.Series:
+    """Of `labelled`: a case needs a box, and histology or grades."""
+    return cases["x"].notna() & cases[["adenoma", *nice.CATEGORIES]].notna().any(axis=1)
+
+
+def related_to(case_pks: Select[int]) -> ColumnElement[bool]:
+    """For a query on `Case`: it shares a patient, a lesion or an image with one of these.
+
+    Lesions may be numbered within each patient, so two known patients never share one.
+    """
+    other = aliased(Case)
+    chosen = other.id.in_(case_pks.correlate(None))
+    patient, lesion = func.lower(other.patient_id), func.lower(other.lesion_id)
+    lesions = select(lesion).where(chosen, lesion.is_not(None))
+    own_lesion = func.lower(Case.lesion_id)
+    return (
+        Case.image_id.in_(select(other.image_id).where(chosen))
+        | func.lower(Case.patient_id).in_(select(patient).where(chosen, patient.is_not(None)))
+        | (Case.patient_id.is_(None) & own_lesion.in_(lesions))
+        | own_lesion.in_(lesions.where(patient.is_(None)))
+    )
+
+
+def names_of(study: Study, user: Actor, case_pks: Collection[int], limit: int = 10) -> str:
+    """Cases for a message: by id where the user may see ids, and otherwise by alias."""
+    query = select(Case.case_id, Case.alias, Dataset.name).join(Dataset).order_by(Case.alias)
+    with study.read() as session:
+        rows = session.execute(query.where(Case.id.in_(list(case_pks)[:limit]))).all()
+    views = access.views(study, user)
+    names = sorted(
+        f"{case_id if access.grant(study, views[name], Material.CASE_IDS) else alias} ({name})"
+        for case_id, alias, name in rows
+    )
+    more = len(case_pks) - len(names)
+    return ", ".join(names) + (f" and {more:,} more" if more else "")
+
+
+def fingerprint(cases: pd.DataFrame) -> str:
+    """Of all that fitting takes from these rows of `labelled`."""
+    numbers = cases[[*BOX_COLUMNS, "adenoma", *nice.CATEGORIES]].astype(float)
+    rows = numbers.join(cases[["clean_key", "group"]]).to_csv(float_format="%.9g")
+    return hashlib.sha256(rows.encode()).hexdigest()

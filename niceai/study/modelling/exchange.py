@@ -1,0 +1,79 @@
+"""Moving a model to another workspace, as one zip that holds no crop and no row about a case."""
+
+import zlib
+from dataclasses import replace
+from pathlib import Path
+from typing import IO
+from zipfile import BadZipFile, ZipFile
+
+from niceai.errors import UserError
+from niceai.model import storage
+from niceai.model.recipes import RECIPES
+from niceai.store import files
+from niceai.study import access, audit
+from niceai.study.actor import Actor, require_coordinator
+from niceai.study.modelling import models
+from niceai.study.modelling.models import StoredModel
+from niceai.study.workspace import Study
+
+NETWORK = "network.safetensors"
+MOST_BYTES = 500_000_000
+"""Unpacked. The largest network of any recipe takes a fifth of this."""
+
+
+def export_model(study: Study, user: Actor, model: StoredModel, file: IO[bytes]) -> None:
+    may_export(study, user, model)
+    paths = {name: model.folder / name for name in storage.FILES}
+    paths[NETWORK] = models.network_file(study, model.network)
+    with ZipFile(file, "w") as archive:
+        for name, path in paths.items():
+            archive.writestr(name, models.read_file(path))
+    with study.write() as session:
+        audit.record(session, user, "model exported", after=model.name)
+
+
+def export_to(study: Study, user: Actor, model: StoredModel, path: Path) -> None:
+    if path.exists():
+        raise UserError(f"{path} exists already. Choose another name.")
+    with files.replacing(path) as file:
+        export_model(study, user, model, file)
+
+
+def may_export(study: Study, user: Actor, model: StoredModel) -> None:
+    """The card and the curves go with it, so it obeys the phases of both A and B."""
+    require_coordinator(user, "export a model")
+    access.require(study, user, models.drawn_on(study, model, "B"), *models.FROM_B)
+    access.require(study, user, models.drawn_on(study, model, "A"), *models.FROM_A)
+
+
+def import_model(study: Study, user: Actor, file: Path | IO[bytes]) -> StoredModel:
+    """It becomes the active model. Nothing is kept unless all of it loads and runs."""
+    require_coordinator(user, "import a model")
+    contents = _unzip(file)
+    card = storage.read_card(contents[storage.DESCRIPTION])
+    recipe = card.recipe
+    # A recipe names a network to build, so only those that this version knows are taken.
+    if replace(recipe, max_epochs=0) not in [replace(r, max_epochs=0) for r in RECIPES.values()]:
+        raise UserError("The model was made with a recipe that this version of niceAI lacks.")
+    fitted = storage.read_model(card, contents[storage.ARRAYS])
+    storage.read_workings(contents[storage.WORKINGS])
+
+    from niceai.model.network import Network  # torch
+
+    weights = contents.pop(NETWORK)
+    if Network(recipe, weights).channels != len(fitted.head.centre):
+        raise storage.Unreadable
+    return models.add(study, user, contents, models.put_network(study, weights))
+
+
+def _unzip(file: Path | IO[bytes]) -> dict[str, bytes]:
+    names = (*storage.FILES, NETWORK)
+    try:
+        with ZipFile(file) as archive:
+            if sum(archive.getinfo(name).file_size for name in names) > MOST_BYTES:
+                raise UserError(f"The model is larger than the limit of {MOST_BYTES // 10**6} MB.")
+            return {name: archive.read(name) for name in names}
+    except (BadZipFile, KeyError, zlib.error, EOFError, RuntimeError) as error:
+        raise UserError(
+            "This file is damaged, or is not a model from `niceai model export`."
+        ) from error

@@ -1,0 +1,105 @@
+"""Scoring the stored cases, or one image that is not stored."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+import PIL.Image
+
+from niceai.box import Box
+from niceai.imaging.crop import crop
+from niceai.imaging.decode import Pixels
+from niceai.model import scoring
+from niceai.model.measuring import measure
+from niceai.model.prediction import Prediction
+from niceai.progress import Progress, silent
+from niceai.study import access, audit
+from niceai.study.actor import Actor, require_coordinator
+from niceai.study.blinding import Material
+from niceai.study.modelling import cohort, extraction, models, predictions
+from niceai.study.modelling.models import StoredModel
+from niceai.study.modelling.predictions import Answer
+from niceai.study.workspace import Study
+
+_STORED_AT_A_TIME = 64
+
+
+@dataclass(frozen=True)
+class Scored:
+    model: str
+    scored: int
+    unchanged: int
+    """Cases whose stored prediction still held."""
+    problems: dict[str, str]
+    """Each reason for which some cases have no scores, and those cases' names."""
+
+
+def predict(
+    study: Study,
+    user: Actor,
+    dataset: str | None = None,
+    *,
+    model: StoredModel | None = None,
+    progress: Progress = silent,
+) -> Scored:
+    """Score the new and the stale cases of one dataset, or of all. A bad case stops nothing."""
+    require_coordinator(user, "score the cases")
+    model = model or models.active_model(study, user)
+    fitted = model.fitted
+    names = access.views(study, user) if dataset is None else dataset
+    ids = [view.dataset_id for view in access.require(study, user, names, Material.PROGRESS)]
+    with study.read() as session:
+        cases = cohort.with_boxes(session, ids)
+        stored = [predictions.stored_rows(session, model, dataset_id) for dataset_id in ids]
+    holding = [pk for rows in stored for pk in rows.index[rows["score"].notna() & ~rows["stale"]]]
+    due = cases.drop(index=holding)
+    boxed = due[due["x"].notna()]
+
+    failed: dict[str, list[int]] = defaultdict(list)
+    waiting: list[Answer] = []
+
+    def keep(answer: Answer) -> None:
+        if isinstance(answer.result, str):
+            failed[answer.result].append(answer.case_pk)
+        waiting.append(answer)
+        if len(waiting) == _STORED_AT_A_TIME:
+            predictions.store(study, model, waiting)
+            waiting.clear()
+
+    for case_pk, clean_key in due.drop(index=boxed.index)["clean_key"].items():
+        keep(Answer(case_pk, clean_key, None, cohort.NO_BOX))
+    subjects = cohort.subjects(study, boxed)
+    results = extraction.extract(study, fitted.recipe, model.network, subjects, [fitted.head])
+    for number, found in enumerate(results):
+        progress(f"Scoring case {number + 1:,} of {len(boxed):,}", number / len(boxed))
+        case = found.subject
+        result = (
+            found.problem
+            if isinstance(found, extraction.Failed)
+            else scoring.predict(fitted, case.box, found.activation, found.measurements[0])
+        )
+        keep(Answer(case.case_pk, case.copy.key, case.box, result))
+
+    scored = len(due) - sum(map(len, failed.values()))
+    with study.write() as session:
+        predictions.store(study, model, waiting)
+        if scored:
+            audit.record(session, user, "cases scored", after={"model": model.name, "n": scored})
+    problems = {reason: cohort.names_of(study, user, pks) for reason, pks in failed.items()}
+    return Scored(model.name, scored, len(holding), problems)
+
+
+def score_image(
+    study: Study,
+    user: Actor,
+    image: PIL.Image.Image | Pixels,
+    box: Box,
+    model: StoredModel | None = None,
+) -> Prediction:
+    """Of a clean image. Nothing is stored or cached."""
+    model = model or models.active_model(study, user)
+    fitted, cut = model.fitted, crop(image, box)
+    network = extraction.network(fitted.recipe, models.network_file(study, model.network))
+    (activation,) = network([cut])
+    return scoring.predict(
+        fitted, box, activation, measure(cut, activation, fitted.head, fitted.recipe)
+    )
