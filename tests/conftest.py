@@ -13,6 +13,7 @@ from niceai.study.actor import Role
 from niceai.study.workspace import DATABASE_SETTING, open_study
 from tests import builders
 from tests.needs import SHARED_DATA, skip_outside_ci
+from tests.trained import trained, trained_folder  # noqa: F401
 
 POSTGRES = os.environ.get("NICEAI_TEST_POSTGRES")
 

@@ -70,9 +70,7 @@ def change_password(study: Study, user: Actor, old: str, new: str) -> None:
 
 
 def needs_first_account(study: Study) -> bool:
-    query = select(User.id).where(
-        User.role == Role.COORDINATOR.value, User.password_hash.is_not(None)
-    )
+    query = select(User.id).where(User.password_hash.is_not(None))
     with study.read() as session:
         return session.scalar(query.limit(1)) is None
 
@@ -89,7 +87,7 @@ def add_first_account(study: Study, token: str, name: str, password: str) -> Non
     with study.write() as session:
         stored = session.get(Setting, _SETUP_TOKEN)
         if not needs_first_account(study):
-            raise UserError("This study has a coordinator already. Sign in.")
+            raise UserError("This study has an account already. Sign in.")
         if stored is None or not secrets.compare_digest(stored.value, _hash(token.strip())):
             raise UserError("That is not the token printed in the terminal where niceAI runs.")
         session.delete(stored)
