@@ -52,7 +52,7 @@ DEFAULT = Recipe(
     regression="ridge",
     interpretable=INTERPRETABLE,
     unexplained_penalty=0.3,
-    head_share=0.2,
+    head_share=0.15,
 )
 RECIPES = {recipe.name: recipe for recipe in (DEFAULT, PUBLISHED)}
 

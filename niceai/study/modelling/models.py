@@ -20,7 +20,7 @@ from niceai.model.card import Card
 from niceai.model.fitted import FittedModel, Workings
 from niceai.store import files, queries
 from niceai.store.tables import Case, Dataset, Model, ModelCase, Round
-from niceai.study import access, audit
+from niceai.study import access, audit, settings
 from niceai.study.actor import Actor, require_coordinator
 from niceai.study.blinding import Material
 from niceai.study.modelling import cohort
@@ -60,7 +60,12 @@ def active_model(study: Study, user: Actor) -> StoredModel:
     for model in listed(study, user):
         if model.active:
             return model
-    how = "Train one on the Model page, or with `niceai train`."
+    if settings.get(study).synthetic:
+        raise NoModel(
+            "The demo has no model: it trains one when it can get the pretrained weights. Run "
+            "`niceai demo` again with a connection, or with --weights FOLDER."
+        )
+    how = "Train one on the Model page or with niceai train, or import one."
     raise NoModel(f"There is no model yet. {how if user.is_coordinator else ''}".strip())
 
 

@@ -118,6 +118,20 @@ def coverage(study: Study, user: Actor, model: StoredModel) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["dataset", "cases", "scored", "failed"])
 
 
+def needing_attention(study: Study, user: Actor, dataset: str, model: StoredModel) -> pd.DataFrame:
+    """`case` and `remark` for the cases that have no scores, stale ones, or a warning."""
+    view = access.require_one(study, user, dataset, Material.AI)
+    name = Case.case_id if access.grant(study, view, Material.CASE_IDS) else Case.alias
+    rows = prediction_table(study, user, dataset, model)
+    with study.read() as session:
+        query = select(Case.id, name.label("case")).where(_included(view.dataset_id))
+        cases = queries.frame(session, query).set_index("id")
+    remark = rows["problem"].astype(object).fillna(rows["warnings"])
+    remark = remark.mask(rows["stale"], "Stale: its box or its image has changed since.")
+    cases["remark"] = remark.reindex(cases.index, fill_value="Not scored yet.")
+    return cases[cases["remark"] != ""].sort_values(["remark", "case"], ignore_index=True)
+
+
 # What follows is for callers in `study` that have checked the user's access themselves.
 
 

@@ -1,0 +1,38 @@
+"""Training and scoring as background work."""
+
+from niceai.progress import Progress, part
+from niceai.study import jobs
+from niceai.study.actor import Actor
+from niceai.study.modelling import models
+from niceai.study.workspace import Study
+
+JOB = "model"
+
+
+def start_training(
+    study: Study, user: Actor, recipe: str, seed: int, max_epochs: int | None
+) -> None:
+    from niceai.study.modelling import training  # Late, like the rest: showing a page needs none.
+
+    # The job acts as the system user, so a refusal that names cases is worded for this user first.
+    training.trainable(study, user)
+    jobs.start(study, user, JOB, train_and_score, recipe=recipe, seed=seed, max_epochs=max_epochs)
+
+
+def start_scoring(study: Study, user: Actor, name: str) -> None:
+    jobs.start(study, user, JOB, score, name=name)
+
+
+def train_and_score(
+    study: Study, user: Actor, *, recipe: str, seed: int, max_epochs: int | None, progress: Progress
+) -> None:
+    from niceai.study.modelling import training
+
+    model = training.train(study, user, recipe, seed, max_epochs, progress=part(progress, 0, 0.85))
+    score(study, user, name=model.name, progress=part(progress, 0.85, 1))
+
+
+def score(study: Study, user: Actor, *, name: str, progress: Progress) -> None:
+    from niceai.study.modelling import scoring
+
+    scoring.predict(study, user, model=models.get_model(study, user, name), progress=progress)

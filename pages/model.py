@@ -1,0 +1,65 @@
+"""Training a model, scoring the cases, and how the model was built."""
+
+from collections.abc import Callable
+from functools import partial
+
+import streamlit as st
+
+from niceai.study.modelling import models, runs
+from niceai.web.model import building, running
+from niceai.web.session import current
+from niceai.web.text import plain
+from niceai.web.widgets import job_panel, reporting
+
+study, user = current()
+header = st.container(horizontal=True, vertical_alignment="bottom")
+header.title("Model", width="stretch")
+busy = user.is_coordinator and job_panel(study, user, runs.JOB)
+
+known = {model.name: model for model in models.listed(study, user)}
+try:
+    active = models.active_model(study, user)
+except models.NoModel as reason:
+    if not busy:
+        st.info(plain(reason))
+    if user.is_coordinator and not busy:
+        left, right = st.columns([3, 2], gap="large")
+        with left:
+            running.offer_training(study, user)
+        with right:
+            running.offer_import(study, user)
+    st.stop()
+
+name = header.selectbox(
+    "Showing",
+    known,
+    list(known).index(active.name),
+    # A new key for each active model, so that the page follows a switch or a finished run.
+    key=f"shown model {active.name}",
+    format_func=lambda each: f"{each} · active" if each == active.name else each,
+    width=240,
+)
+model = known[name]
+if user.is_coordinator and not busy:
+    with header.popover("Train a new model"):
+        running.offer_training(study, user)
+    if models.is_outdated(study, user, model):
+        st.warning(
+            f"Dataset B has changed since {model.name} was fitted. Train again to take that in: "
+            "only what has changed is computed."
+        )
+
+sections: dict[str, Callable[..., None]] = {
+    "Card": building.show_card,
+    "Training": building.show_training,
+    "Correlation map": building.show_correlations,
+    "Selection": building.show_selection,
+    "Interpretable values": building.show_values,
+    **({"Scoring": partial(running.show_scoring, running=busy)} if user.is_coordinator else {}),
+    "All models": running.show_models,
+}
+tabs = st.tabs(list(sections), key="model tab", on_change="rerun")
+for tab, show in zip(tabs, sections.values(), strict=True):
+    if tab.open:
+        with tab, reporting():
+            show(study, user, model)
