@@ -19,6 +19,7 @@ from niceai.cli import export as export
 from niceai.cli import importing as importing
 from niceai.cli import logistic as logistic
 from niceai.cli import model as model
+from niceai.cli import report as report
 from niceai.cli import rounds as rounds
 from niceai.cli import serve as serve
 from niceai.cli import users as users
@@ -44,6 +45,7 @@ app.add_typer(explain.app)
 app.add_typer(logistic.app)
 app.add_typer(agreement.app)
 app.add_typer(export.app)
+app.add_typer(report.app)
 app.add_typer(backup.app)
 
 

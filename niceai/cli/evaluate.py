@@ -41,13 +41,13 @@ def evaluate(
     from niceai.study.evaluation import cohort, comparators, evaluating, wording
 
     study, user = current()
-    evaluation = evaluating.evaluate(study, user, dataset, model)
-    quick = comparators.quick(study, user, evaluation.model, evaluation.untrained)
-    if names := [*(train or ()), *quick]:
-        with progress_bar() as progress:
+    evaluating.evaluate(study, user, dataset, model)  # A mistake is told before hours of training.
+    with progress_bar() as progress:
+        if train:
             options: dict[str, Any] = {"max_epochs": max_epochs, "weights": weights}
-            comparators.train(study, user, names, model=model, progress=progress, **options)
-        evaluation = evaluating.evaluate(study, user, dataset, model)
+            comparators.train(study, user, train, model=model, progress=progress, **options)
+        comparators.add_quick_ones(study, user, model=model, progress=progress)
+    evaluation = evaluating.evaluate(study, user, dataset, model)
     known = [view.name for view in cohort.described(study, user)]
     described = cohort.cohort(study, user, [name for name in known if name in ("A", "B", dataset)])
 

@@ -32,14 +32,13 @@ def plot(figure: go.Figure, name: str, width: int = PRINT_WIDTH) -> Markup:
     sized = go.Figure(figure).update_layout(width=width, autosize=False, paper_bgcolor="white")
     config = {
         "displaylogo": False,
+        "displayModeBar": True,
         "responsive": False,
         "modeBarButtons": [["toImage"]],
         "toImageButtonOptions": {"format": "svg", "filename": name},
     }
     # Plotly escapes "<" and "/" in the JSON it writes, so no label can end the script.
-    html = sized.to_html(
-        full_html=False, include_plotlyjs=False, config=config, div_id=f"figure-{name}"
-    )
+    html = sized.to_html(full_html=False, include_plotlyjs=False, config=config, div_id=name)
     return Markup(html)
 
 

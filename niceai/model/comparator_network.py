@@ -28,7 +28,7 @@ def to_bytes(net: Any, facts: dict[str, Any]) -> bytes:
 
 
 def load(architecture: Architecture, file: Path) -> tuple[Any, dict[str, Any]]:
-    net = timm.create_model(architecture.weights, **_options(architecture))
+    net: Any = timm.create_model(architecture.weights, **_options(architecture))
     try:
         net.load_state_dict(safetensors.torch.load_file(file))
         with safe_open(file, "pt") as stored:
@@ -48,6 +48,6 @@ def adenoma_probability(net: Any, architecture: Architecture, crops: NDArray[np.
     return np.asarray(net(images).double().softmax(dim=1)[:, 1].cpu())
 
 
-def _options(architecture: Architecture) -> dict[str, int]:
+def _options(architecture: Architecture) -> dict[str, Any]:
     sized = {"img_size": architecture.side} if architecture.weights.startswith("vit") else {}
     return {"num_classes": 2, **sized}

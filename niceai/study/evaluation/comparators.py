@@ -94,12 +94,27 @@ def train(
         _keep(study, user, stored, name, trained, sources(cases.tested))
 
 
-def quick(study: Study, user: Actor, model: StoredModel, names: Sequence[str]) -> list[str]:
-    """Those of these comparators that can be trained while somebody waits."""
+def add_quick_ones(
+    study: Study, user: Actor, *, model: str | None = None, progress: Progress = silent
+) -> None:
+    """Fit the classical classifiers where they lack a score, if that takes only seconds."""
     require_coordinator(user, "train the comparators")
-    training = _training(study, model)
-    possible = training["adenoma"].nunique() == 2 and NEIGHBOURS <= len(training) <= QUICK_CASES
-    return [name for name in names if name in CLASSIFIERS and possible]
+    if not models.listed(study, user):
+        return
+    stored = models.get_model(study, user, model)
+    taught = models.training_cases(study, SYSTEM, stored)
+    if len(taught) > QUICK_CASES:
+        return
+    query = select(Comparator.name, ComparatorScore.case_pk, ComparatorScore.source)
+    with study.read() as session:
+        kept = set(
+            map(tuple, session.execute(query.join(Comparator).filter_by(model_id=stored.id)))
+        )
+    current = sources(_current(study, stored).query("not fitted_on")).items()
+    due = {name for pk, made in current for name in CLASSIFIERS if (name, pk, made) not in kept}
+    training = _training(study, stored)
+    if due and training["adenoma"].nunique() == 2 and len(training) >= NEIGHBOURS:
+        train(study, user, sorted(due), model=stored.name, progress=progress)
 
 
 def sources(cases: pd.DataFrame) -> pd.Series:
@@ -129,18 +144,27 @@ def _cases(study: Study, model: StoredModel, progress: Progress) -> _Cases:
         )
     for name in training["dataset"].unique():
         scoring.predict(study, SYSTEM, name, model=model, progress=progress)
-    views = [view for view in access.views(study, SYSTEM).values() if not view.practice]
-    with study.read() as session:
-        cases = cohort.with_boxes(session, [view.dataset_id for view in views])
-        rows = pd.concat([predictions.stored_rows(session, model, v.dataset_id) for v in views])
-    current = rows[rows["score"].notna() & ~rows["stale"]]
-    features = [predictions.feature_table(study, SYSTEM, view.name, model) for view in views]
+    current = _current(study, model)
+    names = current["dataset"].unique()
+    features = pd.concat([predictions.feature_table(study, SYSTEM, name, model) for name in names])
     return _Cases(
         training[training.index.isin(current.index)],
-        cases[cases.index.isin(current.index[~current["fitted_on"]])],
-        pd.concat(features)[list(RADIOMICS)],
+        current[~current["fitted_on"]],
+        features[list(RADIOMICS)],
         models.card(study, SYSTEM, model).seed,
     )
+
+
+def _current(study: Study, model: StoredModel) -> pd.DataFrame:
+    """The cases whose prediction holds, practice sets apart, with `fitted_on`."""
+    ids = [view.dataset_id for view in access.views(study, SYSTEM).values() if not view.practice]
+    with study.read() as session:
+        cases = cohort.with_boxes(session, ids)
+        each = [predictions.stored_rows(session, model, dataset_id) for dataset_id in ids]
+    if not each:
+        return cases.assign(fitted_on=False)
+    rows = pd.concat(each)
+    return cases.join(rows.loc[rows["score"].notna() & ~rows["stale"], "fitted_on"], how="inner")
 
 
 def _classical(name: str, cases: _Cases) -> _Trained:

@@ -1,0 +1,65 @@
+"""The flow of a test dataset's cases, from inclusion to the reference standard."""
+
+from collections.abc import Sequence
+
+import plotly.graph_objects as go
+
+from niceai.figures import theme
+from niceai.stats.accuracy import Accuracy
+
+_ROW = 74
+_LINE = {"color": theme.CONSENSUS, "width": 1}
+
+
+def flow_diagram(
+    included: int, steps: Sequence[tuple[str, dict[str, int]]], calls: Accuracy
+) -> go.Figure:
+    """Each step names the cases that go on, and counts by reason those that leave before it."""
+    figure, remaining, y = go.Figure(), included, 0.0
+    _box(figure, 0.3, y, f"Included: {included:,}")
+    for name, leaving in steps:
+        if not leaving:
+            continue
+        remaining -= sum(leaving.values())
+        reasons = "<br>".join(f"{theme.label(why)}: {n:,}" for why, n in leaving.items())
+        step = max(1.0, 0.3 * len(leaving) + 0.3)
+        _join(figure, (0.3, y), (0.3, y + step))
+        _join(figure, (0.3, y + step / 2), (0.75, y + step / 2))
+        _box(figure, 0.75, y + step / 2, reasons)
+        y += step
+        _box(figure, 0.3, y, f"{name}: {remaining:,}")
+    for x, call, adenomas, hyperplastic in (
+        (0.15, "adenoma", calls.tp, calls.fp),
+        (0.45, "hyperplastic", calls.fn, calls.tn),
+    ):
+        _join(figure, (0.3, y), (0.3, y + 0.5), (x, y + 0.5), (x, y + 2))
+        _box(figure, x, y + 1, f"AI: {call}<br>{adenomas + hyperplastic:,}")
+        _box(
+            figure,
+            x,
+            y + 2,
+            f"Histology<br>adenoma: {adenomas:,}<br>hyperplastic: {hyperplastic:,}",
+        )
+    return theme.styled(figure, height=round(_ROW * (y + 3))).update_layout(
+        margin_t=0,
+        xaxis={"visible": False, "range": [0, 1], "fixedrange": True},
+        yaxis={"visible": False, "range": [y + 2.6, -0.4], "fixedrange": True},
+    )
+
+
+def _box(figure: go.Figure, x: float, y: float, text: str) -> None:
+    figure.add_annotation(
+        x=x,
+        y=y,
+        text=text,
+        showarrow=False,
+        font_size=13,
+        bgcolor="white",
+        bordercolor=theme.CONSENSUS,
+        borderpad=6,
+    )
+
+
+def _join(figure: go.Figure, *points: tuple[float, float]) -> None:
+    x, y = zip(*points, strict=True)
+    figure.add_scatter(x=x, y=y, mode="lines", line=_LINE, hoverinfo="skip", showlegend=False)

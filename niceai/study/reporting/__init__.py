@@ -1,0 +1,1 @@
+"""The study written up as one HTML file."""

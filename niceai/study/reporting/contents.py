@@ -1,0 +1,136 @@
+"""Every result that goes into a report, and a sentence for each part that cannot."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+from niceai.errors import UserError
+from niceai.model.card import Card
+from niceai.model.fitted import Workings
+from niceai.study import agreement, meeting, settings
+from niceai.study.actor import Actor
+from niceai.study.assisted import outcome, rounds
+from niceai.study.blinding import Material, Phase, View
+from niceai.study.evaluation import cohort, evaluating
+from niceai.study.evaluation.cohort import Cohort
+from niceai.study.modelling import models
+from niceai.study.reporting import facts
+from niceai.study.settings import Settings
+from niceai.study.workspace import Study
+
+
+@dataclass(frozen=True)
+class Agreement:
+    between: agreement.BetweenReaders
+    each: list[agreement.BetweenReaders]
+    habits: agreement.Habits
+    histology: agreement.AgainstHistology | None
+    histology_of: list[str]
+
+
+@dataclass(frozen=True)
+class Model:
+    name: str
+    card: Card
+    workings: Workings
+    imported: bool
+    outdated: bool
+    others: int
+    """How many more models the study holds."""
+
+
+@dataclass
+class Contents:
+    settings: Settings
+    views: list[View]
+    flow: pd.DataFrame
+    pictures: facts.Pictures
+    erasures: int
+    cohort: Cohort | None = None
+    reading: facts.Reading | None = None
+    agreement: Agreement | None = None
+    meetings: dict[str, meeting.Tally] = field(default_factory=dict)
+    model: Model | None = None
+    evaluations: list[evaluating.Evaluation] = field(default_factory=list)
+    rounds: list[outcome.Outcome] = field(default_factory=list)
+    gaps: dict[str, list[str]] = field(default_factory=dict)
+    """By section, what is missing from it and why."""
+
+    @contextmanager
+    def section(self, name: str) -> Iterator[None]:
+        """What is held back, or not there yet, leaves a gap and does not stop the report."""
+        try:
+            yield
+        except UserError as error:
+            self.gaps.setdefault(name, []).extend(str(error).splitlines())
+
+    def allowed(self, section: str, views: Iterable[View], *needs: Material) -> list[str]:
+        """The names of the datasets that this section may draw on."""
+        views = list(views)
+        if held := [view.why_not(*needs) for view in views if not view.allows(*needs)]:
+            self.gaps.setdefault(section, []).extend(held)
+        return [view.name for view in views if view.allows(*needs)]
+
+
+def gather(study: Study, user: Actor, datasets: Iterable[str] | None = None) -> Contents:
+    views = facts.chosen(study, user, datasets)
+    names = [view.name for view in views]
+    found = Contents(
+        settings.get(study),
+        views,
+        facts.flow(study, user, names),
+        facts.pictures(study, user, names),
+        facts.erasures(study, user),
+    )
+    if described := found.allowed("cohort", views, Material.HISTOLOGY):
+        found.cohort = cohort.cohort(study, user, described)
+
+    graded = [view for view in agreement.graded_datasets(study, user) if view.name in names]
+    if read := found.allowed("agreement", graded, Material.READS):
+        found.reading = facts.reading(study, user, read)
+        with found.section("agreement"):
+            found.agreement = _agreement(study, user, read, described)
+    met = [view for view in graded if view.phase in (Phase.ADJUDICATING, Phase.OPEN)]
+    for name in found.allowed("adjudication", met, Material.READS):
+        found.meetings[name] = meeting.tally(study, user, name)
+
+    with found.section("model"):
+        found.model = _model(study, user)
+    tested = [view for view in evaluating.testable(study, user) if view.name in names]
+    if models.listed(study, user):
+        for name in found.allowed("evaluation", tested, *evaluating.NEEDS):
+            with found.section("evaluation"):
+                found.evaluations.append(evaluating.evaluate(study, user, name))
+    for each in reversed(rounds.listed(study, user)):
+        if each.dataset in names and each.ended_at:
+            with found.section("rounds"):
+                found.rounds.append(outcome.outcome(study, user, each.number))
+    return found
+
+
+def _agreement(study: Study, user: Actor, read: list[str], described: list[str]) -> Agreement:
+    between = agreement.between_readers(study, user, read)
+    if len(between.readers) < 2:
+        raise UserError("Agreement takes blind grades from two readers.")
+    known = [name for name in read if name in described]
+    return Agreement(
+        between,
+        agreement.each_dataset(study, user, read) if len(read) > 1 else [],
+        agreement.reader_habits(study, user, read),
+        agreement.against_histology(study, user, known) if known else None,
+        known,
+    )
+
+
+def _model(study: Study, user: Actor) -> Model:
+    model = models.active_model(study, user)
+    return Model(
+        model.name,
+        models.card(study, user, model),
+        models.workings(study, user, model),
+        model.imported,
+        models.is_outdated(study, user, model),
+        others=len(models.listed(study, user)) - 1,
+    )

@@ -1,0 +1,162 @@
+"""What was done with each dataset, in counts, as far as the user may know it."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import pandas as pd
+from sqlalchemy import func, select
+
+from niceai.errors import UserError, some
+from niceai.nice import CATEGORIES, Histology
+from niceai.store import queries
+from niceai.store.tables import Case, Erasure, Image, User
+from niceai.study import access
+from niceai.study.actor import Actor, require_coordinator
+from niceai.study.blinding import Material, View
+from niceai.study.evaluation.cohort import described
+from niceai.study.images import Cleaning
+from niceai.study.workspace import Study
+
+HELD_BACK = "held back"
+DRAWN_ON = (Material.READS, Material.HISTOLOGY, Material.AI)
+
+
+@dataclass(frozen=True)
+class Reading:
+    """The reads that count, of the datasets whose reads the user may see."""
+
+    readers: pd.DataFrame
+    """One row each, worded for people."""
+    cases: int
+    typed: int
+    imported: int
+    with_box: int
+    repeats: int
+    not_blind: int
+    """Primary reads that were left out, as no revision of them was blind."""
+
+
+@dataclass(frozen=True)
+class Pictures:
+    images: int
+    cleaned: int
+    blacked_out: int
+    """With an area blacked out by hand."""
+
+
+def chosen(study: Study, user: Actor, names: Iterable[str] | None = None) -> list[View]:
+    """The datasets of a report: these, or else all but the practice sets."""
+    require_coordinator(user, "make the report")
+    if names is None:
+        names = [view.name for view in described(study, user)]
+    views = access.require(study, user, names, Material.PROGRESS)
+    if practice := [view.name for view in views if view.practice]:
+        raise UserError(f"Practice sets never enter the statistics: {some(practice)}.")
+    if not views:
+        raise UserError("There is nothing to report yet. Import cases first.")
+    return sorted(views, key=lambda view: view.name)
+
+
+def flow(study: Study, user: Actor, names: Iterable[str] | None = None) -> pd.DataFrame:
+    """What became of each dataset's cases: a column for each, and a row for each step."""
+    columns = {f"Dataset {v.name}": _flow(study, v) for v in chosen(study, user, names)}
+    table = pd.DataFrame(columns)
+    return table[table.ne("0").any(axis=1)].reset_index(names="Cases")
+
+
+def _flow(study: Study, view: View) -> dict[str, str]:
+    seen = access.grant(study, view, Material.READS, Material.HISTOLOGY)
+    with study.read() as session:
+        every = queries.cases(session, [view.dataset_id], with_excluded=True)
+        grades = queries.reference_grades(session, [view.dataset_id])["source"]
+        boxes = queries.model_boxes(session, [view.dataset_id])["source"]
+    cases, by_hand = every[every["included"]], every["excluded"].notna()
+    counts = {
+        "Imported": (len(every), True),
+        "Excluded by a coordinator": (by_hand.sum(), True),
+        "Excluded by the meeting": ((~every["included"] & ~by_hand).sum(), True),
+        "Included": (len(cases), True),
+        **{
+            f"Histology: {each}": (
+                (cases["histology_class"] == each).sum(),
+                Material.HISTOLOGY in seen,
+            )
+            for each in Histology
+        },
+        **{
+            name: (count, Material.READS in seen)
+            for name, count in {
+                "Grades: by consensus": (grades == "consensus").sum(),
+                "Grades: mean of the blind reads": (grades == "mean").sum(),
+                "Grades: none": len(cases) - len(grades),
+                "Box: by consensus": (boxes == "consensus").sum(),
+                "Box: median of the readers'": (boxes == "readers").sum(),
+                "Box: imported": (boxes == "imported").sum(),
+                "Box: none": len(cases) - len(boxes),
+            }.items()
+        },
+    }
+    shown = {name: f"{n:,}" if allowed else HELD_BACK for name, (n, allowed) in counts.items()}
+    return {"Phase": str(view.phase), **shown}
+
+
+def reading(study: Study, user: Actor, names: Iterable[str]) -> Reading:
+    ids = [view.dataset_id for view in access.require(study, user, names, Material.READS)]
+    with study.read() as session:
+        every = queries.reads(session, ids)
+        # As agreement does, this keeps the cases that the meeting went on to exclude.
+        kept = session.scalars(
+            select(Case.id).where(Case.dataset_id.in_(ids), Case.excluded.is_(None))
+        )
+        every["included"] = every["case_pk"].isin(list(kept))
+        people = {row.id: row for row in session.scalars(select(User))}
+    graded = every[list(CATEGORIES)].notna().any(axis=1)
+    counted, repeats = (
+        rows[graded[rows.index]]
+        for rows in (queries.last_blind(every), queries.last_blind(every, "repeat"))
+    )
+    primary = every[graded & every["included"] & (every["kind"] == "primary")]
+    readers = [
+        {
+            "Reader": people[key].name,
+            "Level": people[key].level or "not recorded",
+            "Years of experience": _years(people[key].years_experience),
+            "Cases graded": len(own),
+            "Imported": int((own["source"] == "imported").sum()),
+            "Repeats": int((repeats["user_id"] == key).sum()),
+        }
+        for key, own in counted.groupby("user_id")
+    ]
+    return Reading(
+        pd.DataFrame(readers),
+        cases=counted["case_pk"].nunique(),
+        typed=int((counted["source"] == "typed").sum()),
+        imported=int((counted["source"] == "imported").sum()),
+        with_box=int(counted["x"].notna().sum()),
+        repeats=len(repeats),
+        not_blind=int((~primary.groupby(["case_pk", "user_id"])["blind"].any()).sum()),
+    )
+
+
+def pictures(study: Study, user: Actor, names: Iterable[str]) -> Pictures:
+    ids = [view.dataset_id for view in access.require(study, user, names, Material.PROGRESS)]
+    used = select(Case.image_id).where(Case.dataset_id.in_(ids), queries.is_included())
+    with study.read() as session:
+        stored = session.scalars(select(Image.cleaning).where(Image.id.in_(used)))
+        each = [Cleaning.from_stored(cleaning) for cleaning in stored]
+    return Pictures(
+        len(each),
+        sum(cleaning.cut for cleaning in each),
+        sum(bool(cleaning.areas or cleaning.layout_areas) for cleaning in each),
+    )
+
+
+def erasures(study: Study, user: Actor) -> int:
+    """How many times a patient has been erased."""
+    require_coordinator(user, "make the report")
+    with study.read() as session:
+        return session.scalar(select(func.count(Erasure.id))) or 0
+
+
+def _years(years: float | None) -> str:
+    return "not recorded" if years is None else f"{years:g}"

@@ -1,0 +1,118 @@
+"""The items of two reporting guidelines that the study's records can answer, in our own words."""
+
+import pandas as pd
+
+from niceai.study.agreement.wording import Worded
+from niceai.study.evaluation.wording import figure
+from niceai.study.reporting.contents import Contents
+
+OPEN = "Not in this report."
+
+
+def grras(found: Contents) -> Worded:
+    reading, agreement = found.reading, found.agreement
+    rows = [
+        ("2. The instrument", reading and "Six NICE grades, 1 to 5. See Methods, Grading."),
+        ("8. How it was read", reading and "See Methods, Grading."),
+        (
+            "9. Independence",
+            reading
+            and f"Blind reads made in niceAI: {reading.typed:,}. Imported, and taken as blind: "
+            f"{reading.imported:,}. Left out as not blind: {reading.not_blind:,}.",
+        ),
+        ("10. Statistical analysis", agreement and "See Methods, Statistics."),
+        (
+            "11. Numbers included",
+            reading
+            and f"Readers: {len(reading.readers)}. Cases: {reading.cases:,}. Repeated reads: "
+            f"{reading.repeats:,}.",
+        ),
+        (
+            "12. Readers and cases",
+            reading and found.cohort and "See Cohort, and the readers under Agreement.",
+        ),
+        (
+            "13. Estimates",
+            agreement
+            and "; ".join(
+                f"mean {name} {figure(agreement.between.grades.means[name.lower()].estimate)}"
+                for name in ("Spearman", "Kendall")
+            ).replace("mean", "Mean", 1)
+            + ". See Agreement.",
+        ),
+        ("15. Detailed results", reading and "niceai export grades writes every read."),
+    ]
+    note = (
+        "For the authors to write: title and abstract (1), the populations of patients and of "
+        "readers (3, 4), the rationale (5), the choice of sample size (6), the sampling method (7) "
+        "and the practical relevance (14)."
+    )
+    return _worded("GRRAS (Kottner et al., 2011)", rows, note)
+
+
+def stard_ai(found: Contents) -> Worded:
+    model, tested = found.model, found.evaluations
+    card = model and model.card
+
+    def each(text: str) -> str:
+        return text if tested else ""
+
+    subgroups = {group.trait.lower(): None for e in tested for group in e.analysis.subgroups}
+    rows = [
+        ("Preparing the data", "See Methods, Cases and images."),
+        ("Annotation", found.reading and "See Methods, Grading."),
+        (
+            "Training and test sets",
+            card and " ".join(f"{name}: {counts.text()}." for name, counts in card.data.items()),
+        ),
+        (
+            "Index test and its version",
+            model and f"{model.name}, by niceAI {model.card.versions['niceai']}. See Model.",
+        ),
+        ("Cut-off", card and f"{card.cut_off:.3f}, chosen on B and not on a test dataset."),
+        ("Reference standard", "Histology as imported. niceAI does not know how it was made."),
+        ("What the index test saw", card and "Only the image and the box."),
+        ("Measures of accuracy", each("See Methods, Testing and Statistics.")),
+        (
+            "Indeterminate and missing results",
+            " ".join(
+                f"{e.dataset}: {e.not_counted() or 'Every case had a result.'} Outside the two "
+                f"classes: {sum(e.unplaced.values()):,}."
+                for e in tested
+            ),
+        ),
+        ("Flow of cases", "See Flow of cases."),
+        ("Characteristics of the cases", found.cohort and "See Cohort."),
+        (
+            "Results against the reference standard",
+            " ".join(
+                f"{e.dataset}: {c.tp} true and {c.fp} false positives, {c.tn} true and {c.fn} "
+                "false negatives."
+                for e in tested
+                if (c := e.analysis.overall.calls)
+            ),
+        ),
+        (
+            "Accuracy and its precision",
+            " ".join(f"{e.dataset}: AUROC {figure(e.analysis.overall.auroc)}." for e in tested),
+        ),
+        (
+            "Variation and fairness",
+            subgroups and f"By {', '.join(subgroups)}. Not by any trait of the patients.",
+        ),
+        ("Errors", each("Counted under Evaluation; the Evaluation page shows their images.")),
+        ("Explanations", each("See Interpretable values, and the fidelity under Evaluation.")),
+    ]
+    note = (
+        "These are listed by topic: take the numbers from the guideline's own checklist. For the "
+        "authors to write: title, abstract, intended use, design, ethics, eligibility, setting and "
+        "dates, equipment, sample size, the patients' demographics, how the reference standard was "
+        "made and blinded, adverse events, limitations, registration, funding, interests, and "
+        "access to data and code."
+    )
+    return _worded("STARD-AI (Sounderajah et al., 2025)", rows, note)
+
+
+def _worded(title: str, rows: list[tuple[str, object]], note: str) -> Worded:
+    answered = [(item, answer or OPEN) for item, answer in rows]
+    return Worded(title, pd.DataFrame(answered, columns=["Item", "In this study"]), (note,))

@@ -1,0 +1,206 @@
+"""The report's sections, from its contents."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from importlib.metadata import version
+
+import pandas as pd
+import plotly.graph_objects as go
+
+from niceai import nice
+from niceai.figures import agreement as agreement_figures
+from niceai.figures.document import render
+from niceai.figures.flow import flow_diagram
+from niceai.model.vocabulary import TERMS
+from niceai.store.tables import now
+from niceai.study import audit
+from niceai.study.actor import Actor
+from niceai.study.agreement import wording as agreement_wording
+from niceai.study.agreement.wording import Worded
+from niceai.study.assisted import wording as round_wording
+from niceai.study.blinding import Phase
+from niceai.study.evaluation import charts, wording
+from niceai.study.evaluation.evaluating import Evaluation
+from niceai.study.evaluation.readers import Rule
+from niceai.study.reporting import guidelines
+from niceai.study.reporting.contents import Contents, gather
+from niceai.study.reporting.methods import methods
+from niceai.study.workspace import Study
+
+_VALUES_SHOWN = 15
+
+
+@dataclass(frozen=True)
+class Plot:
+    figure: go.Figure
+    caption: str
+    width: int = 680
+
+
+@dataclass(frozen=True)
+class Heading:
+    heading: str
+
+
+Block = str | Heading | Worded | Plot
+
+
+def report(study: Study, user: Actor, datasets: Iterable[str] | None = None) -> str:
+    """One HTML file. It holds no image, case id or patient id, and says what it holds back."""
+    found = gather(study, user, datasets)
+    parts = [
+        ("flow", "Flow of cases", _flow(found)),
+        ("cohort", "Cohort", [wording.cohort(found.cohort)] if found.cohort else []),
+        ("agreement", "Agreement", _agreement(found)),
+        ("adjudication", "Adjudication", _adjudication(found)),
+        ("model", "Model", _model(found)),
+        ("evaluation", "Evaluation", [b for each in found.evaluations for b in _tested(each)]),
+        ("values", "Interpretable values", _values(found)),
+        ("rounds", "Assisted reading", _rounds(found)),
+        ("methods", "Methods", [b for h, p in methods(found).items() for b in (Heading(h), p)]),
+        (
+            "guidelines",
+            "Reporting guidelines",
+            [guidelines.grras(found), guidelines.stard_ai(found)],
+        ),
+    ]
+    sections = [(key, title, found.gaps.get(key, []), list(blocks)) for key, title, blocks in parts]
+    html = render(
+        "report.html",
+        title=found.settings.title,
+        plots=any(isinstance(block, Plot) for *_, blocks in sections for block in blocks),
+        made=f"{now():%Y-%m-%d %H:%M} UTC, by niceAI {version('niceai')}",
+        synthetic=found.settings.synthetic,
+        unfinished=[view.name for view in found.views if view.phase is Phase.READING],
+        summary=list(_summary(found)),
+        sections=[section for section in sections if section[0] != "rounds" or any(section[2:])],
+    )
+    with study.write() as session:
+        audit.record(session, user, "report made", after=[view.name for view in found.views])
+    return html
+
+
+def _summary(found: Contents) -> Iterator[str]:
+    if found.agreement:
+        between = found.agreement.between
+        means = between.grades.means
+        yield (
+            f"On {len(between.names):,} cases, the readers ({', '.join(between.readers)}) agreed "
+            f"at Spearman {means['spearman'].text()} and Kendall {means['kendall'].text()} "
+            "(mean ± SD)."
+        )
+    for evaluation in found.evaluations:
+        overall = evaluation.analysis.overall
+        if calls := overall.calls:
+            yield (
+                f"On {overall.auroc.n:,} cases of dataset {evaluation.dataset}, the AI's AUROC was "
+                f"{wording.figure(overall.auroc)}, its accuracy {calls.accuracy.text('.1%')}, its "
+                f"sensitivity {calls.sensitivity.text('.1%')} and its specificity "
+                f"{calls.specificity.text('.1%')}."
+            )
+
+
+def _flow(found: Contents) -> Iterator[Block]:
+    note = (
+        "Dataset A trains the network and B fits the NICE regressions. Others are only tested on."
+    )
+    yield Worded("Cases in each dataset", found.flow, (note,))
+    for each in found.evaluations:
+        if calls := each.analysis.overall.calls:
+            left_out = {reason.split(",")[0].capitalize(): n for reason, n in each.left_out.items()}
+            unplaced = {f"Histology {name}": n for name, n in each.unplaced.items()}
+            steps = [("With an AI result", left_out), ("Adenoma or hyperplastic", unplaced)]
+            yield Plot(flow_diagram(each.cases, steps, calls), f"Flow of dataset {each.dataset}.")
+
+
+def _agreement(found: Contents) -> Iterator[Block]:
+    if found.reading and not found.reading.readers.empty:
+        yield Worded("Readers", found.reading.readers)
+    if not (result := found.agreement):
+        return
+    between, habits, words = result.between, result.habits, agreement_wording
+    yield f"Datasets: {', '.join(between.datasets)}. {words.left_out(between)} {words.INTERVALS}"
+    yield words.headline(between.grades.means)
+    yield Plot(agreement_figures.forest(between.grades), "Spearman's correlation between readers.")
+    tables = [
+        *([words.by_dataset(result.each)] if result.each else []),
+        *(table(between) for table in (words.by_category, words.by_pair, words.panel)),
+        words.diagnosis(between),
+        *(table(habits) for table in (words.bias, words.repeats)),
+        *([words.overlap(habits)] if found.reading and found.reading.with_box else []),
+    ]
+    yield from (worded for worded in tables if not worded.table.empty)
+    if result.histology and not (against := words.histology(result.histology)).table.empty:
+        yield Worded(
+            f"{against.title}: {', '.join(result.histology_of)}", against.table, against.notes
+        )
+
+
+def _adjudication(found: Contents) -> Iterator[Block]:
+    columns = {
+        f"Dataset {name}": tally.worded().set_index("Adjudication")["Cases"]
+        for name, tally in found.meetings.items()
+    }
+    if columns:
+        yield Worded("The meeting's decisions", pd.DataFrame(columns).reset_index())
+
+
+def _model(found: Contents) -> Iterator[Block]:
+    if not (model := found.model):
+        return
+    if model.outdated:
+        yield "Dataset B's grades, boxes, images or histology have changed since it was trained."
+    facts = pd.DataFrame(model.card.facts().items(), columns=["Model", model.name])
+    yield Worded("The model's card", facts)
+    yield Worded("The NICE scores on B, out of fold", model.card.figures())
+
+
+def _tested(evaluation: Evaluation) -> Iterator[Block]:
+    analysis, on = evaluation.analysis, f"on dataset {evaluation.dataset}"
+    yield Heading(f"Dataset {evaluation.dataset}")
+    yield f"{evaluation.counted()} {evaluation.not_counted()} {wording.INTERVALS}"
+    if evaluation.untrained:
+        yield wording.untrained(evaluation.untrained)
+    plots: dict[str, list[Plot]] = {}
+    if analysis.overall.auroc.value is not None:
+        tuned = any(match.calls and match.rule is Rule.TUNED for match in analysis.matches)
+        rule = Rule.TUNED if tuned or not analysis.matches else Rule.FORMULA
+        points = f", with the AI and the readers as points, {rule}" if analysis.matches else ""
+        plots = {
+            "Diagnosis": [
+                Plot(charts.roc_with_readers(analysis, rule), f"ROC curve {on}{points}.", 470)
+            ],
+            "Comparators: AUROC": [Plot(charts.comparators(analysis), f"Comparators {on}.")],
+            "Calibration": [Plot(charts.reliability(analysis), f"Reliability plot {on}.", 450)],
+            "Subgroups": [Plot(charts.subgroups(analysis), f"Subgroups {on}.")],
+        }
+    for worded in wording.everything(analysis):
+        yield worded
+        yield from plots.get(worded.title, ())
+
+
+def _values(found: Contents) -> Iterator[Block]:
+    if not found.model:
+        return
+    values = found.model.workings.interpretable_values
+    if values.empty:
+        yield "No interpretable feature correlates strongly enough with a deep feature to have one."
+        return
+    shown = values.head(_VALUES_SHOWN)
+    table = pd.DataFrame(
+        {"Feature": [f"{TERMS[name].label} ({name})" for name in shown["feature"]]}
+        | {nice.LABELS[c]: shown[c].map("{:+.2f}".format) for c in nice.DIAGNOSTIC_CATEGORIES}
+    )
+    note = (
+        "Each value is (feature → deep feature) × (deep feature → NICE score), summed over the "
+        "deep features, in standardised units. It counts correlated features many times over, and "
+        "shows association, not cause."
+    )
+    yield Worded(f"The {len(shown)} largest of {len(values)}", table, (note,))
+
+
+def _rounds(found: Contents) -> Iterator[Block]:
+    for each in found.rounds:
+        yield Heading(f"Round {each.round.number}, on dataset {each.round.dataset}")
+        yield " ".join(round_wording.headline(each))
+        yield Worded("By arm", round_wording.arm_table(each), tuple(round_wording.remarks(each)))

@@ -1,0 +1,52 @@
+"""The study written up as one file."""
+
+import streamlit as st
+
+from niceai.study import access
+from niceai.study.evaluation.cohort import described
+from niceai.study.reporting import facts
+from niceai.web.session import current
+from niceai.web.widgets import reporting, table
+
+
+def make_report() -> str:
+    from niceai.study.reporting.report import report  # It takes a second to load.
+
+    return report(study, user, chosen)
+
+
+study, user = current()
+st.title("Report")
+st.write(
+    "One HTML file that prints well: flow of cases, cohort, agreement, adjudication, model, "
+    "evaluation, interpretable values, methods, and the GRRAS and STARD-AI items. Its figures save "
+    "as SVG. It names the readers, and holds no image, case id or patient id."
+)
+names = [view.name for view in described(study, user)]
+if not names:
+    st.info("There is nothing to report yet. Import cases first.")
+    st.stop()
+
+with st.container(horizontal=True, vertical_alignment="bottom"):
+    chosen = st.multiselect("Datasets", names, names, width=560)
+    st.download_button(
+        "Download the report",
+        make_report,
+        "niceai-report.html",
+        "text/html",
+        on_click="ignore",
+        type="primary",
+        icon=":material/download:",
+        disabled=not chosen,
+    )
+if chosen:
+    left, right = st.columns([3, 2], gap="large")
+    with left:
+        table(facts.flow(study, user, chosen), "flow-of-cases", height="content")
+    with right:
+        views = facts.chosen(study, user, chosen)
+        if held := [view for view in views if not view.allows(*facts.DRAWN_ON)]:
+            st.markdown("**The report leaves out what is held back from you, and says so.**")
+        for view in held:
+            with reporting():
+                access.require(study, user, view.name, *facts.DRAWN_ON)
