@@ -1,0 +1,90 @@
+from io import BytesIO
+
+import numpy as np
+import pytest
+
+from niceai.study.access import HeldBack
+from niceai.study.actor import SYSTEM
+from niceai.study.explaining import case, reference, summary
+from niceai.study.modelling import exchange, models, predictions, scoring
+from niceai.study.workspace import open_study
+from tests import builders
+from tests.study.explaining.cases import alias, change, row
+
+FEATURE = "glrlm_RunPercentage"
+
+
+def similar(study, case_id, user=SYSTEM):
+    name = alias(study, case_id)
+    prediction = case.explained(study, SYSTEM, name).explanation.prediction
+    return reference.similar(study, user, prediction, name)
+
+
+def ids(examples):
+    return [example.thumbnail.title for example in examples]
+
+
+def test_the_nearest_graded_cases_of_each_class_come_first(trained):
+    found = similar(trained, "C-000")
+    model = models.active_model(trained, SYSTEM).fitted
+    own = model.embed(predictions.deep_table(trained, SYSTEM, "C").to_numpy()[0])
+    likeness = model.embed(predictions.deep_table(trained, SYSTEM, "B").to_numpy()) @ own
+    nearest = np.argsort(-likeness)
+    assert ids(found["adenoma"]) == [f"B-{n:03}" for n in nearest if n % 2 == 0][:4]
+    assert ids(found["hyperplastic"]) == [f"B-{n:03}" for n in nearest if n % 2][:4]
+
+
+@pytest.mark.parametrize("shared", ["patient_id", "lesion_id", "image_id"])
+def test_never_the_case_itself_or_its_patient_lesion_or_image(trained, shared):
+    change(trained, "B-000", lesion_id="lesion-1")
+    nearest = ids(similar(trained, "B-000")["adenoma"])
+    assert "B-000" not in nearest
+    change(trained, nearest[0], **{shared: getattr(row(trained, "B-000"), shared)})
+    assert ids(similar(trained, "B-000")["adenoma"])[:3] == nearest[1:]
+
+
+def test_examples_run_from_low_to_high_within_the_distribution(trained):
+    by_class = reference.distribution(trained, SYSTEM, FEATURE)
+    stored = predictions.feature_table(trained, SYSTEM, "B")[FEATURE]
+    assert by_class["adenoma"].tolist() == sorted(stored.iloc[::2])
+    assert by_class["hyperplastic"].tolist() == sorted(stored.iloc[1::2])
+    values = [example.value for example in reference.examples(trained, SYSTEM, FEATURE)]
+    assert len(values) == 5 and values == sorted(values)
+    assert values[0] < stored.quantile(0.1) and values[-1] > stored.quantile(0.9)
+
+
+def test_all_of_it_obeys_the_phase_of_b_though_c_is_open(trained, people):
+    builders.assign(trained, "B", people.reader)
+    builders.set_phase(trained, "B", "adjudicating", approved=True)
+    for user in (people.reader, people.guest, people.coordinator):
+        with pytest.raises(HeldBack, match="dataset B"):
+            similar(trained, "C-000", user)
+        for show in (reference.distribution, reference.examples):
+            with pytest.raises(HeldBack, match="dataset B"):
+                show(trained, user, FEATURE)
+
+
+def test_a_guest_gets_bs_numbers_but_not_its_crops_before_approval(trained, people):
+    builders.set_phase(trained, "B", "open", approved=False)
+    assert len(reference.distribution(trained, people.guest, FEATURE)["adenoma"]) == 20
+    with pytest.raises(HeldBack, match="approve"):
+        reference.examples(trained, people.guest, FEATURE)
+    with pytest.raises(HeldBack, match="approve"):
+        similar(trained, "C-000", people.guest)
+
+
+def test_an_imported_model_explains_in_full_and_says_why_there_is_nothing_to_compare(
+    trained, tmp_path
+):
+    file, elsewhere = BytesIO(), open_study(tmp_path / "elsewhere")
+    exchange.export_model(trained, SYSTEM, models.active_model(trained, SYSTEM), file)
+    exchange.import_model(elsewhere, SYSTEM, file)
+    name = builders.add_case(elsewhere).alias
+    scoring.predict(elsewhere, SYSTEM)
+    record = summary.summarise(elsewhere, SYSTEM, case.compared(elsewhere, SYSTEM, name)).record()
+    assert len(record["categories"]) == 6 and record["similar"].empty
+    assert "without its training data" in record["notices"][-1]
+    builders.add_case(elsewhere, "B")
+    with pytest.raises(reference.NoReference, match="has not scored dataset B"):
+        reference.examples(elsewhere, SYSTEM, FEATURE)
+    elsewhere.close()

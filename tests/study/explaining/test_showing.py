@@ -1,0 +1,135 @@
+"""Feedback, presentations and uploads."""
+
+import pytest
+
+from niceai.box import Box
+from niceai.errors import UserError
+from niceai.imaging.decode import encode
+from niceai.imaging.synthetic import Look, draw_frame
+from niceai.model.sentences import sentences
+from niceai.model.vocabulary import TERMS
+from niceai.study import access, cases, images
+from niceai.study.access import HeldBack
+from niceai.study.actor import SYSTEM, NotAllowed
+from niceai.study.blinding import Material
+from niceai.study.casework import erasing
+from niceai.study.explaining import case, feedback, presentations, uploads
+from niceai.study.explaining.feedback import Opinion
+from tests import builders
+from tests.study.explaining.cases import alias, row
+
+MODEL = "default-1"
+
+
+def test_opinions_are_tallied_by_the_features_that_the_sentences_named(trained, people):
+    name = alias(trained, "C-000")
+    assert feedback.tally(trained, people.coordinator, "C").features.empty
+    feedback.give(trained, people.reader, name, MODEL, Opinion(True))
+    feedback.give(trained, people.reader, name, MODEL, Opinion(False, " It looked at glare. "))
+    feedback.give(trained, people.guest, name, MODEL, Opinion(True))
+    feedback.give(trained, people.guest, alias(trained, "B-000"), MODEL, Opinion(True))
+    assert feedback.own(trained, people.reader, name, MODEL) == Opinion(
+        False, "It looked at glare."
+    )
+    assert feedback.own(trained, people.coordinator, name, MODEL) is None
+
+    tally = feedback.tally(trained, people.coordinator, "C")
+    said = sentences(case.explained(trained, SYSTEM, name).explanation)[1]
+    named = {f"{t.label} ({t.name})" for t in TERMS.values() if f"“{t.label.lower()}”" in said}
+    assert set(tally.features["Feature"]) == named and len(named) == 2
+    for table in (tally.features, tally.ideas):
+        assert table[["Convincing", "Not convincing"]].to_numpy().tolist() == [[1, 1], [1, 1]]
+    assert set(tally.opinions["By"]) == {"reader-1", "guest"}
+
+
+def test_the_tally_is_for_coordinators_and_a_comment_has_a_limit(trained, people):
+    with pytest.raises(NotAllowed):
+        feedback.tally(trained, people.reader, "C")
+    with pytest.raises(UserError, match="2001 characters"):
+        opinion = Opinion(True, "x" * 2001)
+        feedback.give(trained, people.reader, alias(trained, "C-000"), MODEL, opinion)
+    builders.set_phase(trained, "B", "reading")
+    with pytest.raises(HeldBack):
+        feedback.tally(trained, people.coordinator, "B")
+
+
+def test_a_presentation_keeps_its_order_and_shows_each_user_what_they_may_see(trained, people):
+    picked = tuple(alias(trained, each) for each in ("C-005", "B-001", "C-002"))
+    presentations.save(trained, people.coordinator, " Grand  rounds ", picked + picked[:1])
+    assert presentations.listed(trained, people.guest) == [
+        presentations.Deck("Grand rounds", picked, ())
+    ]
+    builders.set_phase(trained, "B", "open", approved=False)
+    (deck,) = presentations.listed(trained, people.guest)
+    assert deck.aliases == picked[::2] and "approve" in deck.held_back[0]
+    builders.set_phase(trained, "C", "reading")
+    assert presentations.listed(trained, people.guest) == []
+
+
+def test_only_a_coordinator_edits_presentations_and_a_refusal_loses_nothing(trained, people):
+    one, two = [alias(trained, "C-000")], [alias(trained, "C-001")]
+    presentations.save(trained, people.coordinator, "First", one)
+    presentations.save(trained, people.coordinator, "Second", two)
+    for user, name, picked, why in (
+        (people.guest, "First", two, "Only a coordinator"),
+        (people.coordinator, "SECOND", two, "already"),
+        (people.coordinator, "First", [], "1 to 200"),
+        (people.coordinator, "First", ["P0"], "no case P0"),
+    ):
+        with pytest.raises(UserError, match=why):
+            presentations.save(trained, user, name, picked, replacing="First")
+    assert [list(deck.aliases) for deck in presentations.listed(trained, SYSTEM)] == [one, two]
+    with pytest.raises(NotAllowed):
+        presentations.remove(trained, people.reader, "Second")
+    presentations.remove(trained, people.coordinator, "Second")
+    presentations.save(trained, people.coordinator, "Both", two + one, replacing="First")
+    assert presentations.listed(trained, SYSTEM) == [presentations.Deck("Both", (*two, *one), ())]
+
+
+def test_erasing_a_patient_takes_their_slides_and_comments(trained, people):
+    polyp = row(trained, "C-000")
+    presentations.save(trained, people.coordinator, "One case", [polyp.alias])
+    feedback.give(trained, people.reader, polyp.alias, MODEL, Opinion(False, "marked comment"))
+    erasing.erase(trained, SYSTEM, patient_id=polyp.patient_id)
+    assert presentations.listed(trained, SYSTEM) == []
+    assert not any(b"marked comment" in f.read_bytes() for f in trained.folder.glob("*.sqlite*"))
+    presentations.save(trained, people.coordinator, "One case", [alias(trained, "C-001")])
+
+
+def test_an_upload_is_explained_as_its_stored_case_is_and_nothing_is_stored(trained, people):
+    def files():
+        paths = (p for p in trained.folder.rglob("*") if p.is_file() and "-shm" not in p.name)
+        return {path: path.stat().st_mtime_ns for path in paths}
+
+    polyp = row(trained, "C-000")
+    stored = case.explained(trained, SYSTEM, polyp.alias).explanation
+    pixels, before = images.of_case(trained, SYSTEM, polyp.alias).pixels(), files()
+    tried = uploads.explained(trained, people.guest, pixels, polyp.box).explanation
+    assert files() == before
+    assert tried.overall.score == pytest.approx(stored.overall.score, abs=1e-4)
+    assert dict(tried.overall.ideas) == pytest.approx(dict(stored.overall.ideas), abs=1e-3)
+    with pytest.raises(UserError, match="too small"):
+        uploads.explained(trained, people.guest, pixels, Box(100, 100, 2, 2))
+
+
+def test_a_blind_reader_cannot_ask_the_ai_about_a_screenshot(trained, people):
+    builders.assign(trained, "C", people.reader)
+    assert uploads.model_for(trained, people.reader).name == MODEL
+    builders.set_phase(trained, "C", "reading")
+    frame = draw_frame(Look(), seed=1, size=(160, 120))
+    with pytest.raises(NotAllowed, match="blind reader of dataset C"):
+        uploads.explained(trained, people.reader, frame.pixels, frame.box)
+
+
+@pytest.mark.parametrize("name", ["frame.png", "=용종, 1.PNG", "IM0001"])
+def test_a_coordinator_can_keep_an_upload_once(trained, people, name):
+    frame = draw_frame(Look(), seed=1, size=(160, 120))
+    content = encode(frame.pixels, "png")
+    with pytest.raises(NotAllowed):
+        uploads.keep(trained, people.guest, content, name, frame.box)
+    uploads.keep(trained, people.coordinator, content, name, frame.box)
+    kept = cases.table(trained, SYSTEM, uploads.DATASET)
+    assert kept[list(Box._fields)].to_numpy().tolist() == [list(frame.box)]
+    assert Material.AI in access.views(trained, people.coordinator)[uploads.DATASET].exposed
+    with pytest.raises(UserError, match="already"):
+        uploads.keep(trained, people.coordinator, content, name, frame.box)
