@@ -14,7 +14,7 @@ earlier = runs.listed(study, user)
 if earlier:
     with st.container(horizontal=True, vertical_alignment="center"):
         run = logistic.choose_run(earlier)
-        form = st.popover("New run", key=f"new run {earlier[0].started_at}")
+        form = st.popover("New run", key=f"new run {earlier[0].started_at}").container(width=640)
 else:
     st.write(
         "Tell hyperplastic, serrated and adenomatous lesions apart with a model whose weights can "

@@ -157,7 +157,12 @@ def _labels(table: Table, rows: pd.DataFrame) -> list[str | None]:
     """Histology words become classes. A code is read as Mesejo's only if the lesions agree."""
     typed = rows["label"].dropna()
     codes = {word: _number(table, word) for word in typed.unique()}
-    if None in codes.values():
+    words = typed[typed.map(codes).isna()]
+    if 0 < len(words) < len(typed) / 2:
+        raise UserError(
+            f"{table.name}, {words.index[0]}: the classes are numbers, and {words.iloc[0]} is not."
+        )
+    if len(words):
         for where, word in typed.items():
             if histology_class(word) is None:
                 raise UserError(

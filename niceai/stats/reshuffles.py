@@ -106,7 +106,8 @@ def _describe(means: NDArray[np.float64]) -> Reshuffled:
     if np.ptp(means) == 0:
         normality = Significance(name, reason="the accuracy never varies")
     else:
-        normality = Significance(name, *map(float, lilliefors(means)))
+        distance, p = lilliefors(means)
+        normality = Significance(name, float(distance), float(p))
     return Reshuffled(
         tuple(means.tolist()), float(means.mean()), float(means.std(ddof=1)), normality
     )

@@ -53,6 +53,7 @@ def test_codes_are_not_guessed():
         (b"histology,a,a\nHP,1,2\n", "two columns called a"),
         (b"histology,a\n", "no column of numbers"),
         (mesejo(classes="1,1,2"), "column 3: the class 2 does not fit adenoma_2"),
+        (mesejo(classes="1,1,x"), "column 3: the classes are numbers, and x is not"),
         (mesejo(features=600), "but it has 600"),
     ],
 )

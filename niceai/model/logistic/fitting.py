@@ -127,9 +127,9 @@ class Training:
     def _rotation(self) -> Matrix:
         """Turn the small columns onto the rows' span, which takes at most one column a row.
 
-        Every step is a sum of rows, so without an L1 term the weights never leave that span and the
-        steps are the same. But SAG stops by the largest single weight and the largest single change,
-        so the large columns stay as they are: turning them too moves the stop by hundreds of passes.
+        Every step is a sum of rows, so without an L1 term the weights never leave that span and
+        the steps are the same. But SAG stops by its largest single weight and change, so the large
+        columns stay as they are: turning them too moves the stop by hundreds of passes.
         """
         squares = np.square(self.scaled).sum(axis=0)
         order = np.argsort(squares, kind="stable")

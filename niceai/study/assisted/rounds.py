@@ -181,8 +181,11 @@ def _usable(
         cases = queries.cases(session, [view.dataset_id])
     cases["truth"] = cases["histology_class"].map(settings.get(study).two_class)
     cases = cases.join(predictions.prediction_table(study, SYSTEM, view.name, model))
-    if cases["stale"].eq(True).any() or cases["score"].isna().all():
-        raise UserError(f"Dataset {view.name} needs scoring first: use the Model page.")
+    if not cases["stale"].eq(False).all():
+        raise UserError(
+            f"Dataset {view.name} has cases that are unscored or stale. Score them on the Model "
+            "page, or with `niceai predict`."
+        )
     usable = cases[cases["truth"].notna() & cases["score"].notna() & ~cases["fitted_on"].eq(True)]
     usable = usable.sample(frac=1, random_state=rng)
     # The AI's call on one image would sway the first answer on another of the same lesion.

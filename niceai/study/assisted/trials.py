@@ -3,7 +3,7 @@
 The AI's output is worked out only for a trial whose first answer the database already holds.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import isclose
 from typing import Any, Final
 
@@ -76,7 +76,9 @@ def standing(study: Study, user: Actor) -> Standing:
     advice = None
     if trial.before is not None:
         first = Answer(trial.before, bool(trial.before_confident))
-        advice = Advice(first, explained(study, SYSTEM, case.alias, model), trial.explained)
+        # A round keeps to the box that it began with, so a newer one does not make this stale.
+        ai = replace(explained(study, SYSTEM, case.alias, model), stale=False)
+        advice = Advice(first, ai, trial.explained)
     picture = Picture(copy.jpeg(), (copy.width, copy.height), prediction.box)
     return Standing(done, cases, Turn(case.alias, picture, advice))
 
@@ -114,7 +116,7 @@ def _answer(study: Study, user: Actor, alias: str, stage: str, answer: Answer) -
         audit.record(session, user, action, dataset_id=case.dataset_id, case_pk=case.id)
 
 
-def _own(user: Actor, *columns: Any) -> Select[Any]:
+def _own(user: Actor, *columns: Any) -> Select[*tuple[Any, ...]]:
     """Over the user's trials in running rounds, but for unanswered ones that have left."""
     if user.is_guest:
         raise NotAllowed("A guest cannot take part in a round.")
@@ -129,7 +131,7 @@ def _own(user: Actor, *columns: Any) -> Select[Any]:
     )
 
 
-def _waiting(user: Actor, *columns: Any) -> Select[Any]:
+def _waiting(user: Actor, *columns: Any) -> Select[*tuple[Any, ...]]:
     unanswered = _own(user, *columns).where(Trial.after.is_(None))
     return unanswered.order_by(Round.id, Trial.position).limit(1)
 

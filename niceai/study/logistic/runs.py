@@ -9,6 +9,7 @@ from typing import Any, Final
 
 from pydantic import TypeAdapter
 from sqlalchemy import select
+from sqlalchemy.orm import defer
 
 from niceai.errors import UserError
 from niceai.model.logistic import findings
@@ -95,14 +96,11 @@ def start_contest(study: Study, user: Actor, number: int, first: str, second: st
 def listed(study: Study, user: Actor) -> list[Run]:
     """The latest first."""
     require_coordinator(user, "see the logistic study")
-    table = LogisticRun
-    query = select(
-        table.id, table.source, table.protocol, table.grid, table.started_at, table.finished
-    )
+    query = select(LogisticRun).options(defer(LogisticRun.findings), defer(LogisticRun.contest))
     with study.read() as session:
         return [
-            Run(number, _SOURCE.validate_python(source), *rest)
-            for number, source, *rest in session.execute(query.order_by(table.started_at.desc()))
+            Run(run.id, _source(run), run.protocol, run.grid, run.started_at, run.finished)
+            for run in session.scalars(query.order_by(LogisticRun.started_at.desc()))
         ]
 
 

@@ -1,0 +1,144 @@
+import shutil
+
+import numpy as np
+import pytest
+
+from niceai.box import Box
+from niceai.errors import UserError
+from niceai.model.logistic import families, protocols
+from niceai.model.logistic.settings import BEST
+from niceai.progress import silent
+from niceai.stats.multiclass import MISSING, OTHER
+from niceai.study import jobs
+from niceai.study.access import HeldBack
+from niceai.study.actor import SYSTEM, NotAllowed
+from niceai.study.logistic import runs, workspace_cases
+from tests import builders
+
+COLOURS = {"hyperplastic": (230, 180, 190), "serrated": (200, 190, 60), "adenoma": (140, 70, 30)}
+SOURCE = runs.Source(("C",), ("Colour co-occurrence", "Hue"))
+
+
+def add_lesion(study, histology, **columns):
+    pixels = COLOURS[histology] + np.random.default_rng().integers(-9, 9, (96, 128, 3))
+    return builders.add_case(study, pixels=pixels.astype(np.uint8), histology=histology, **columns)
+
+
+@pytest.fixture
+def cases(study):
+    added = [
+        add_lesion(study, histology, case_id=f"case-{n:02}", lesion_id=f"L{n}")
+        for n, histology in enumerate(list(COLOURS) * 4)
+    ]
+    builders.set_phase(study, "C", "open")
+    return added
+
+
+@pytest.fixture
+def in_process(monkeypatch):
+    def start(study, user, kind, work, **options):
+        work(study, SYSTEM, progress=silent, **options)
+
+    monkeypatch.setattr(jobs, "start", start)
+
+
+def test_a_crop_is_measured_again_only_when_its_box_changes(study, cases, monkeypatch):
+    first = workspace_cases.inputs(study, SYSTEM)
+    assert first.samples.values.shape == (12, len(families.NAMES))
+    assert set(first.samples.families) == set(families.FAMILIES)
+    assert "Shape-DNA" in first.notes[0]
+
+    boxes, measure = [], families.measure
+    monkeypatch.setattr(families, "measure", lambda crop: boxes.append(crop.box) or measure(crop))
+    builders.add_consensus(study, cases[5], box=Box(5, 5, 70, 70))
+    second = workspace_cases.inputs(study, SYSTEM)
+    assert boxes == [Box(5, 5, 70, 70)]
+    assert np.flatnonzero((first.samples.values != second.samples.values).any(axis=1)) == [5]
+
+
+def test_cases_with_no_box_or_class_are_counted_out(study, cases):
+    builders.add_case(study, histology="cancer")
+    builders.add_case(study, box=None)
+    builders.add_case(study, excluded="blurred")
+    given = workspace_cases.inputs(study, SYSTEM, families=["hue"])
+    assert given.samples.values.shape == (12, 7)
+    assert "Left out as cancer or of unknown histology: 1." in given.notes
+    assert "Left out for having no features: 1." in given.notes
+
+
+def test_a_readers_call_on_a_lesion(study, cases, readers):
+    second_light = add_lesion(study, "adenoma", case_id="case-99", lesion_id="L5")
+    type1, type2, reader = (5, 1, 5, 1, 3, 3), (1, 5, 1, 5, 3, 3), readers[0]
+    builders.add_read(study, cases[0], reader, type1)
+    builders.add_read(study, cases[1], reader, type1, suspect_serrated=True)
+    builders.add_read(study, cases[2], reader, type1, diagnosis="adenoma")
+    builders.add_read(study, cases[3], reader, (3,) * 6)
+    builders.add_read(study, cases[4], reader, type2, blind=False)
+    builders.add_read(study, cases[5], reader, type2)
+    builders.add_read(study, second_light, reader, type1)
+    builders.add_read(study, cases[6], reader, None, cannot_assess="blurred")
+    (found,) = workspace_cases.inputs(study, SYSTEM).readers
+    assert found.name == "reader-1"
+    assert found.calls[:7].tolist() == [0, 1, 2, OTHER, MISSING, OTHER, MISSING]
+
+
+def test_a_run_is_stored_and_the_same_choices_reuse_it(
+    study, coordinator, cases, in_process, monkeypatch
+):
+    monkeypatch.setattr(protocols, "SHUFFLES", 1)
+    number = runs.start(study, coordinator, SOURCE, "grouped", "best")
+    found = runs.results(study, coordinator, number).findings
+    assert found.classes == tuple(COLOURS)
+    assert found.grouped.chosen == {BEST.name: 4}
+    assert found.rivals[0].name == "Random forest"
+    assert found.rivals[0].performance.confusion == ((4, 0, 0), (0, 4, 0), (0, 0, 4))
+
+    other = runs.start(study, coordinator, SOURCE, "published", None)
+    assert runs.start(study, coordinator, SOURCE, "published", None) == other != number
+    assert [(run.number, run.finished) for run in runs.listed(study, coordinator)] == [
+        (other, True),
+        (number, True),
+    ]
+
+
+def test_results_are_stored_while_the_run_goes_on(study, coordinator, cases, monkeypatch):
+    monkeypatch.setattr(jobs, "start", lambda *_, **__: None)
+    monkeypatch.setattr(runs, "_SAVE_EVERY_SECONDS", 0)
+    number = runs.start(study, coordinator, SOURCE, "published", "compact")
+
+    def stop_at_the_fourth(step, done):
+        if "4 of 18" in step:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        runs.work(study, SYSTEM, progress=stop_at_the_fourth, number=number)
+    assert len(runs.results(study, coordinator, number).findings.models) == 3
+    assert not runs.listed(study, coordinator)[0].finished
+
+
+def test_a_run_obeys_roles_and_the_phase(study, coordinator, readers, guest, cases, in_process):
+    number = runs.start(study, SYSTEM, SOURCE, "published", None)
+    for outsider in (readers[0], guest):
+        with pytest.raises(NotAllowed):
+            runs.results(study, outsider, number)
+    builders.set_phase(study, "C", "reading")
+    with pytest.raises(HeldBack):
+        runs.results(study, coordinator, number)
+    with pytest.raises(HeldBack):
+        runs.start(study, coordinator, SOURCE, "published", None)
+    with pytest.raises(HeldBack):
+        runs.start_contest(study, coordinator, number, "svm", BEST.name)
+
+
+def test_an_upload_is_checked_at_once_and_goes_with_the_cache(study, coordinator, in_process):
+    with pytest.raises(UserError, match=r"mine\.csv has no column called histology"):
+        runs.upload(study, coordinator, ("mine.csv", b"a,b\n1,2\n"))
+    table = b"histology,a\n" + b"HP,-90\nTA,90\n" * 8
+    source = runs.upload(study, coordinator, ("mine.csv", table))
+    number = runs.start(study, coordinator, source, "published", None)
+    assert runs.results(study, coordinator, number).findings.published.best.accuracy == 1
+
+    shutil.rmtree(study.cache)
+    with pytest.raises(UserError, match="Upload it again"):
+        runs.start(study, coordinator, source, "published", None)
+    assert runs.results(study, coordinator, number).findings is not None
