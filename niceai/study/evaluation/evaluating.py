@@ -88,7 +88,7 @@ def evaluate(study: Study, user: Actor, dataset: str, model: str | None = None) 
         every = queries.cases(session, [view.dataset_id])
         rows = predictions.stored_rows(session, stored, view.dataset_id).reindex(every.index)
         why = _why_left_out(rows)
-        rows = rows[why.isna()].assign(clean_key=every["clean_key"])
+        rows = rows.assign(clean_key=every["clean_key"])[why.isna()]
         left_out = why.value_counts().to_dict()
         if rows.empty:
             raise UserError(_nothing_counts(dataset, left_out))
