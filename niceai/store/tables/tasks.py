@@ -21,6 +21,7 @@ class Task(Base):
     kind: Mapped[str]
     """The kind of read it gives: as dealt, unless a case's repeat was answered first."""
     position: Mapped[int]
+    """A repeat has that of the task that it follows."""
     skipped: Mapped[bool] = mapped_column(default=False)
     handed_on: Mapped[bool] = mapped_column(default=False)
     """Shared out to somebody else since. It stays, because a read of it may be on its way."""

@@ -84,7 +84,7 @@ def assign(
                 )
         _require_one_job_to_share(session, view)
         datasets.set_phase(study, user, view.name, Phase.READING)
-        dealing.catch_up(study, work.assigned(session, view.dataset_id), level=True)
+        dealing.catch_up(study, work.assigned(session, view.dataset_id), afresh=True)
 
 
 def withdraw(study: Study, user: Actor, dataset: str, readers: Sequence[str]) -> None:

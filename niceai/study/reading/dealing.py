@@ -8,32 +8,34 @@ from typing import Any
 from sqlalchemy import Select, exists, func, insert, select, update
 from sqlalchemy.orm import Session
 
-from niceai.store.tables import Assignment, Case, Read, Task, User
+from niceai.store.tables import Assignment, Case, Task, User
 from niceai.study import settings
 from niceai.study.reading import order
 from niceai.study.reading.work import PRIMARY, REPEAT, Work, assigned
 from niceai.study.workspace import Study
 
 
-def catch_up(study: Study, works: Sequence[Work], *, level: bool = False) -> None:
+def catch_up(study: Study, works: Sequence[Work], *, afresh: bool = False) -> None:
     """Deal whatever these works lack. Mostly that is nothing, and then nothing is written.
 
-    `level` also evens out what is left of shared work, for when the readers have changed.
+    `afresh` is for when the readers or their terms have changed. It also evens out what is left
+    of shared work, and makes up the share of repeats.
     """
-    for work in works:
-        if not work.shared:
-            with study.read() as session:
-                behind = session.execute(_undealt(work).limit(1)).first() is not None
-            if behind:
-                with study.write() as session:
-                    cases = dict(session.execute(_undealt(work)).all())
-                    _deal(session, work, cases, settings.get(study).repeat_share)
-    for dataset_id in {work.dataset_id for work in works if work.shared}:
-        with study.read() as session:
-            behind = level or _unevenly_held(session, _sharing(session, dataset_id))
-        if behind:
+    for work in (work for work in works if not work.shared):
+        if afresh or _finds_any(study, _undealt(work)):
             with study.write() as session:
-                _share(session, _sharing(session, dataset_id), level)
+                _deal(session, work, dict(session.execute(_undealt(work)).all()))
+                if REPEAT in work.kinds:
+                    _add_repeats(session, work, settings.get(study).repeat_share)
+    for work in {work.dataset_id: work for work in works if work.shared}.values():
+        if afresh or _finds_any(study, _not_held_once(work)):
+            with study.write() as session:
+                _share(session, work.dataset_id, level=afresh)
+
+
+def _finds_any(study: Study, query: Select[Any]) -> bool:
+    with study.read() as session:
+        return session.execute(query.limit(1)).first() is not None
 
 
 def _undealt(work: Work) -> Select[Any]:
@@ -43,76 +45,56 @@ def _undealt(work: Work) -> Select[Any]:
     return select(Case.alias, Case.id).where(work.covers(), ~dealt)
 
 
-def _deal(session: Session, work: Work, cases: Mapping[str, int], repeat_share: float) -> None:
+def _deal(session: Session, work: Work, cases: Mapping[str, int]) -> None:
     """Put cases, given as alias to row id, at the end of the reader's queue."""
-    if not cases:
-        return
     aliases = order.seeded(session.get_one(User, work.user_id).key, cases)
-    if REPEAT in work.kinds:
-        # A case whose read was imported is done already, and is not worth a repeat.
-        read = set(
-            session.scalars(
-                select(Read.case_pk).filter_by(user_id=work.user_id).where(work.answers())
-            )
-        )
-        unread = [alias for alias in aliases if cases[alias] not in read]
-        aliases = [alias for alias in aliases if cases[alias] in read]
-        aliases += order.with_repeats(unread, repeat_share)
     last = session.scalar(select(func.max(Task.position)).filter_by(user_id=work.user_id)) or 0
-    seen = set()
-    rows = []
-    for position, alias in enumerate(aliases, last + 1):
-        kind = REPEAT if alias in seen else work.kinds[0]
-        seen.add(alias)
-        rows.append(
-            {
-                "token": secrets.token_hex(8),
-                "user_id": work.user_id,
-                "case_pk": cases[alias],
-                "dealt_as": kind,
-                "kind": kind,
-                "position": position,
-            }
-        )
-    session.execute(insert(Task), rows)
+    places = [(cases[alias], position) for position, alias in enumerate(aliases, last + 1)]
+    _insert(session, work, work.kinds[0], places)
 
 
-def _sharing(session: Session, dataset_id: int) -> list[Work]:
-    return [work for work in assigned(session, dataset_id) if work.shared]
+def _add_repeats(session: Session, work: Work, share: float) -> None:
+    """Among the cases still to be read: one whose read was imported is not worth a repeat."""
+    columns = (Case.alias, Task.case_pk, Task.dealt_as, Task.position, work.is_done().label("done"))
+    tasks = session.execute(work.tasks(*columns).order_by(Task.position)).all()
+    repeated = {task.alias for task in tasks if task.dealt_as == REPEAT}
+    unread = {task.alias: task for task in tasks if task.dealt_as == PRIMARY and not task.done}
+    short_by = round(share * (len(tasks) - len(repeated))) - len(repeated)
+    chosen = order.repeats(list(unread), min(short_by, round(share * len(unread))), repeated)
+    places = [(unread[alias].case_pk, unread[follows].position) for alias, follows in chosen]
+    _insert(session, work, REPEAT, places)
 
 
-def _to_share(sharing: Sequence[Work], *columns: Any) -> Select[Any]:
-    """A query on the cases that are still to be done."""
-    work = sharing[0]
-    # A withdrawn reader's work stands, but one who reads everything does so on top of the sharing.
-    whole = select(Assignment.user_id).filter_by(dataset_id=work.dataset_id, shared=False)
-    done = exists().where(
-        Read.case_pk == Case.id, Read.kind == PRIMARY, Read.user_id.not_in(whole), work.answers()
+def _insert(session: Session, work: Work, kind: str, places: Sequence[tuple[int, int]]) -> None:
+    shared = {"user_id": work.user_id, "dealt_as": kind, "kind": kind}
+    rows = [
+        shared | {"token": secrets.token_hex(8), "case_pk": case_pk, "position": position}
+        for case_pk, position in places
+    ]
+    if rows:
+        session.execute(insert(Task), rows)
+
+
+def _not_held_once(work: Work) -> Select[Any]:
+    sharing = select(Assignment.user_id).filter_by(dataset_id=work.dataset_id, shared=True)
+    holders = select(func.count()).where(
+        Task.case_pk == Case.id,
+        Task.user_id.in_(sharing),
+        Task.dealt_as == PRIMARY,
+        ~Task.handed_on,
     )
-    return select(*columns).select_from(Case).where(work.covers(), ~done)
-
-
-def _unevenly_held(session: Session, sharing: Sequence[Work]) -> bool:
-    if not sharing:
-        return False
-    holders = (
-        select(func.count())
-        .where(
-            Task.case_pk == Case.id,
-            Task.user_id.in_([work.user_id for work in sharing]),
-            Task.dealt_as == PRIMARY,
-            ~Task.handed_on,
-        )
-        .scalar_subquery()
+    return select(Case.id).where(
+        work.covers(), holders.scalar_subquery() != 1, work.is_left_to_share()
     )
-    return session.scalar(_to_share(sharing, Case.id).where(holders != 1).limit(1)) is not None
 
 
-def _share(session: Session, sharing: Sequence[Work], level: bool) -> None:
+def _share(session: Session, dataset_id: int, *, level: bool) -> None:
+    sharing = [work for work in assigned(session, dataset_id) if work.shared]
     if not sharing:
         return
     readers = [work.user_id for work in sharing]
-    cases = dict(session.execute(_to_share(sharing, Case.alias, Case.id)).all())
+    left = select(Case.alias, Case.id).where(sharing[0].covers(), sharing[0].is_left_to_share())
+    cases = dict(session.execute(left).all())
     tasks = session.execute(
         select(Case.alias, Task.id, Task.user_id, Task.handed_on)
         .join_from(Task, Case)
@@ -134,4 +116,4 @@ def _share(session: Session, sharing: Sequence[Work], level: bool) -> None:
         if (alias, reader) not in existing:
             new[reader][alias] = cases[alias]
     for work in sharing:
-        _deal(session, work, new[work.user_id], repeat_share=0)
+        _deal(session, work, new[work.user_id])

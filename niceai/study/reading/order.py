@@ -17,18 +17,20 @@ def seeded(reader: str, aliases: Collection[str]) -> list[str]:
     return ordered
 
 
-def with_repeats(order: Sequence[str], share: float) -> list[str]:
-    """The order with a share of its cases once more, each well after its first showing.
+def repeats(
+    order: Sequence[str], count: int, repeated: Collection[str] = ()
+) -> list[tuple[str, str]]:
+    """Cases to show again, each with the case that it is to follow, well after its first showing.
 
-    A queue too short to keep them apart gets fewer repeats, or none.
+    An order too short to keep them apart gets fewer than `count`, or none.
     """
     between = max(FEWEST_BETWEEN, len(order) // 4)
-    early = range(max(0, len(order) - between))
+    early = [place for place in range(len(order) - between) if order[place] not in repeated]
     chance = random.Random("".join(order))
-    chosen = chance.sample(early, min(len(early), round(share * len(order))))
-    places = [(float(place), alias) for place, alias in enumerate(order)]
-    places += [(chance.uniform(place + between, len(order)), order[place]) for place in chosen]
-    return [alias for _, alias in sorted(places, key=lambda entry: entry[0])]
+    return [
+        (order[place], order[chance.randrange(place + between, len(order))])
+        for place in chance.sample(early, max(0, min(count, len(early))))
+    ]
 
 
 def share_out(

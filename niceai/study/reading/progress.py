@@ -8,7 +8,7 @@ from statistics import median
 from sqlalchemy import case, func, select
 from sqlalchemy.orm import Session
 
-from niceai.store.queries import is_included
+from niceai.store.included import is_included
 from niceai.store.tables import Assignment, Case, Read, Task, User
 from niceai.study import access, datasets
 from niceai.study.actor import Actor, require_coordinator

@@ -87,7 +87,9 @@ def queue(study: Study, user: Actor, dataset: str | None = None) -> Queue:
             ),
         )
         state = case((chosen.is_done(), DONE), (Task.skipped, SKIPPED), else_=OPEN)
-        listed = session.execute(chosen.tasks(Task.token, state).order_by(Task.position)).all()
+        listed = session.execute(
+            chosen.tasks(Task.token, state).order_by(Task.position, Task.id)
+        ).all()
         return Queue(
             names,
             list(offers.values()),

@@ -8,7 +8,7 @@ from sqlalchemy import ColumnElement, Select, and_, exists, select
 from sqlalchemy.orm import Session, aliased
 
 from niceai.nice import CATEGORIES
-from niceai.store.queries import is_included
+from niceai.store.included import is_included
 from niceai.store.tables import Assignment, Blindfold, Case, Consensus, Dataset, Read, Task
 from niceai.study.actor import Actor
 from niceai.study.blinding import Phase
@@ -66,6 +66,19 @@ class Work:
             self.answers(),
         )
 
+    def is_left_to_share(self) -> ColumnElement[bool]:
+        """For a query on `Case`.
+
+        A withdrawn reader's work stands, but a reader of the whole dataset comes on top of it.
+        """
+        whole = select(Assignment.user_id).filter_by(dataset_id=self.dataset_id, shared=False)
+        return ~exists().where(
+            Read.case_pk == Case.id,
+            Read.kind == PRIMARY,
+            Read.user_id.not_in(whole),
+            self.answers(),
+        )
+
     def tasks(self, *columns: Any) -> Select[Any]:
         """A query on this work's tasks and their cases."""
         query: Select[Any] = (
@@ -73,7 +86,9 @@ class Work:
             .join_from(Task, Case)
             .where(Task.user_id == self.user_id, Task.dealt_as.in_(self.kinds), self.covers())
         )
-        return query.where(~Task.handed_on | self.is_done()) if self.shared else query
+        if self.shared:
+            return query.where(self.is_done() | (~Task.handed_on & self.is_left_to_share()))
+        return query
 
 
 def of_assignment(assignment: Assignment, dataset: str) -> Work:

@@ -18,6 +18,8 @@ export class Gestures {
     stage.addEventListener("pointermove", (event) => this.#move(event));
     stage.addEventListener("pointerup", (event) => this.#release(event));
     stage.addEventListener("pointercancel", () => this.undo());
+    // Or Chromium takes a quick drag for a fling, and spends the next tap on stopping it.
+    stage.addEventListener("touchstart", (event) => event.preventDefault(), { passive: false });
     stage.addEventListener("contextmenu", (event) => event.preventDefault());
     stage.addEventListener("wheel", (event) => this.#wheel(event), { passive: false });
   }
