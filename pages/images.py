@@ -69,12 +69,12 @@ def show_editor(alias: str) -> None:
         "Show several frames averaged", help="Tissue blurs away, and fixed lettering stays."
     )
     with picture:
+        st.write("Drag over any name, date or number that is left.")
         pixels = image_review.overlay(study, user, view.name, layout) if averaged else copy.pixels()
         areas = draw_boxes(
             Image.fromarray(pixels), key=f"areas {copy.key}", fill="rgba(0, 0, 0, 0.75)"
         )
     with side:
-        st.write("Drag over any name, date or number that is left.")
         if areas and (
             hit := image_review.boxes_under(study, user, alias, areas, whole_layout=everywhere)
         ):

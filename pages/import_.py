@@ -88,7 +88,8 @@ def cases_tab() -> None:
         st.session_state["to review"] = outcome.datasets
         parts.start_again()
         done(outcome.summary(done=True))
-    parts.ask_columns(preview.columns, case_table.FIELDS, columns, expanded=False)
+    unclear_yet = bool(preview.problems and not preview.cases)
+    parts.ask_columns(preview.columns, case_table.FIELDS, columns, expanded=unclear_yet)
     parts.show_rows(preview)
     if preview.may_show and not show:
         st.button(

@@ -33,7 +33,11 @@ _HALO_PIXELS: Final = 16
 """JPEG leaves a ghost of each letter as far as the edge of its block."""
 _BLACK: Final = 24
 """Video's black is 16, not 0."""
-_GLARE: Final = 160
+_BRIGHT: Final = 140
+_FEWEST_IN_A_WORD: Final = 15
+"""Bright cells. Specks of glare in a dark lumen are fewer."""
+_SMALLEST_FRAME: Final = 640
+"""The longer side of the smallest picture that a video processor makes."""
 
 
 @dataclass(frozen=True)
@@ -78,6 +82,11 @@ def _paint_surround(pixels: Pixels) -> None:
     if (field := _field(lit)) is None:
         return
     outside = ~_grown(field, _MARGIN_CELLS)
+    if max(pixels.shape[:2]) < _SMALLEST_FRAME:
+        # Probably a crop with dark corners, unless a word is written well away from the tissue.
+        away = ~_grown(field, max(1, round(min(field.shape) * _THICKEST_MARK)))
+        if (away & (_brightest(pixels, step) > _BRIGHT)).sum() < _FEWEST_IN_A_WORD:
+            return
     level = int(surround.colour.max())
     black = level if level <= _BLACK else 0
     pixels[:top] = pixels[bottom:] = pixels[:, :left] = pixels[:, right:] = black
@@ -107,7 +116,7 @@ def _even_colour(corner: Pixels) -> _Surround | None:
     noise = int(np.median(_Surround(colour, 0).distance(corner)))
     is_black = colour.max() <= _BLACK and np.ptp(colour) <= 3
     is_even = noise <= (4 if is_black else 0)
-    return _Surround(colour, noise) if is_even and colour.max() < _GLARE else None
+    return _Surround(colour, noise) if is_even and colour.max() < _BRIGHT else None
 
 
 def _field(lit: Mask) -> Mask | None:

@@ -1,0 +1,92 @@
+import re
+
+import numpy as np
+from playwright.sync_api import expect
+
+from benchmarks import harness
+from niceai.study import access, cases, image_review, images
+from niceai.study.actor import SYSTEM
+from niceai.study.blinding import Material
+from tests.pictures import clip, pixels, png, zipped
+
+TABLE = "case_id,Bild,histology\nc1,1.png,Lipom\nc2,2.png,TVA\nc3,gone.png,HP\n"
+
+
+def upload(page, label, name, content):
+    uploader = page.get_by_test_id("stFileUploader").filter(has_text=label)
+    file = {"name": name, "mimeType": "application/octet-stream", "buffer": content}
+    uploader.locator("input").set_input_files(file)
+
+
+def choose(page, label, option):
+    menu = page.get_by_test_id("stSelectbox").filter(has_text=label).get_by_role("combobox")
+    expect(menu).to_be_visible()
+    harness.settle(page)
+    menu.fill(option)
+    page.get_by_role("option", name=option, exact=True).click()
+
+
+def press(page, name):
+    button = page.get_by_role("button", name=name, exact=True)
+    expect(button).to_be_enabled()
+    harness.settle(page)
+    button.click()
+
+
+def drag(page, start, end):
+    canvas = page.locator("canvas.upper-canvas")
+    expect(canvas).to_be_visible()
+    harness.settle(page)
+    canvas.hover(position={"x": start[0], "y": start[1]})
+    page.mouse.down()
+    canvas.hover(position={"x": end[0], "y": end[1]})
+    page.mouse.up()
+
+
+def test_from_a_zip_to_approved_images(study, coordinator, server, open_page):
+    page = open_page(server.url, coordinator.name)
+    harness.visit(page, f"{server.url}/import")
+    choose(page, "Dataset", "B")
+    upload(page, "Images", "in.zip", zipped({"t.csv": TABLE, "1.png": png(1), "2.png": png(2)}))
+    expect(page.get_by_text("Bad rows: 3.")).to_be_visible()
+    choose(page, "Bild", "image")
+    choose(page, "Lipom", "unknown")
+    expect(page.get_by_text("Cases: 2 to add (dataset B). Bad rows: 1.")).to_be_visible()
+    expect(page.get_by_role("button", name="Import", exact=True)).to_be_disabled()
+    assert not access.views(study, SYSTEM)
+    page.get_by_text("Skip the bad rows").click()
+    press(page, "Import")
+    expect(page.get_by_text("Review the images of dataset B")).to_be_visible()
+    stored = cases.table(study, SYSTEM, "B", Material.HISTOLOGY)
+    assert sorted(stored["histology_class"]) == ["adenoma", "unknown"]
+    assert not access.views(study, coordinator)["B"].exposed
+
+    page.get_by_role("tab", name="Grades").click()
+    upload(page, "grades", "g.csv", b"case_id;reader;Colour type 1\nc1;reader-9;4")
+    expect(page.get_by_text("made without a password: reader-9")).to_be_visible()
+    press(page, "Import")
+    expect(page.get_by_role("button", name="Open dataset B")).to_be_visible()
+
+    page.get_by_role("tab", name="Video").click()
+    upload(page, "A video", "v.mp4", clip([pixels(3, (320, 240))] * 12))
+    choose(page, "Dataset", "C")
+    expect(page.get_by_text("1 to add (dataset C)")).to_be_visible()
+    drag(page, (100, 100), (300, 250))
+    press(page, "Take this frame with its box")
+    expect(page.get_by_text("Cases: 1 unchanged.")).to_be_visible()
+    [width] = cases.table(study, SYSTEM, "C")["width"]
+    assert 100 <= width <= 110
+
+    harness.visit(page, f"{server.url}/images?dataset=B")
+    page.get_by_role("button", name=re.compile(stored["alias"][0])).click()
+    page.get_by_text("All 2 images of this size").click()
+    drag(page, (5, 5), (200, 100))
+    press(page, "Black out")
+    expect(page.get_by_role("button", name="Undo the black-out")).to_be_enabled()
+    for alias in image_review.gallery(study, SYSTEM, "B")["alias"]:
+        black = ~images.of_case(study, SYSTEM, alias).pixels().any(axis=2)
+        assert black[:11, :25].all()
+        assert np.count_nonzero(black) < 14 * 28
+    press(page, "Approve these images")
+    expect(page.get_by_role("button", name="Withdraw approval")).to_be_visible()
+    assert access.views(study, SYSTEM)["B"].approved
