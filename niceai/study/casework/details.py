@@ -176,7 +176,7 @@ def _set_excluded(study: Study, user: Actor, alias: str, reason: str | None) -> 
 
 
 def _checked(session: Session, case: Case, changes: Mapping[str, Any]) -> dict[str, Any]:
-    new = {
+    new: dict[str, Any] = {
         name: unicodedata.normalize("NFC", value).strip() or None
         if isinstance(value, str)
         else value

@@ -15,6 +15,7 @@ from niceai.store.tables import Backup, Case, Dataset, ErasedImage, Erasure, Ima
 from niceai.study import access, audit, jobs
 from niceai.study.actor import SYSTEM, Actor, require_coordinator
 from niceai.study.blinding import Material
+from niceai.study.modelling import models
 from niceai.study.workspace import Study
 
 
@@ -183,7 +184,7 @@ def _extent(session: Session, patient_id: str | None, doomed: Sequence[Case]) ->
         images=len({case.image_id for case in doomed}),
         reads=session.scalar(select(func.count()).where(Read.case_pk.in_(ids))) or 0,
         datasets=sorted(session.scalars(in_datasets)),
-        models=[],
+        models=models.fitted_on(session, ids),
         backups=list(dict.fromkeys(session.scalars(backups))),
         cases_of_others=sum(case.patient_id not in (None, patient_id) for case in doomed),
     )

@@ -8,9 +8,12 @@ from contextlib import closing
 from dataclasses import asdict
 from pathlib import Path
 
+from sqlalchemy import select
+
 from niceai.errors import UserError
 from niceai.progress import Progress, part, silent
 from niceai.store import files
+from niceai.store.tables import Round
 from niceai.study import accounts, cases, datasets, meeting, settings
 from niceai.study.actor import SYSTEM, Role
 from niceai.study.blinding import Material, Phase
@@ -22,8 +25,8 @@ from niceai.study.reading import assignments
 from niceai.study.workspace import Study, open_study
 
 FOLDER = "demo-workspace"
-PRACTICE, NEW = "Practice", "New"
-FRAMES = {"A": 60, "B": 90, "C": 70, "D": 24, "E": 20, PRACTICE: 6, NEW: 12}
+PRACTICE, TO_ASSIST, NEW = "Practice", "F", "New"
+FRAMES = {"A": 60, "B": 90, "C": 70, "D": 24, "E": 20, TO_ASSIST: 8, PRACTICE: 6, NEW: 12}
 _READ_SO_FAR = {"E": (0, 0.7, 0.3)}
 _MARKER = "demo.json"
 _NAMES = [reader.name for reader in READERS]
@@ -58,6 +61,12 @@ def ensure(folder: Path, progress: Progress = silent) -> str:
             for path in sorted(study.folder.iterdir(), key=lambda path: path.name == _MARKER):
                 path.rename(folder / path.name)
     return str(json.loads((folder / _MARKER).read_bytes())["password"])
+
+
+def lacks_ai(study: Study) -> bool:
+    """Whether `ai.add` has yet to finish. Asking here spares a second start its imports."""
+    with study.read() as session:
+        return session.scalar(select(Round.id)) is None
 
 
 def _is_demo(folder: Path) -> bool:

@@ -108,7 +108,7 @@ class Export:
     def _record(self) -> None:
         options = [name for name, on in asdict(self.chosen.request).items() if on is True]
         with self.chosen.study.write() as session:
-            for dataset_id in self.chosen.dataset_ids or [None]:
+            for dataset_id in (*self.chosen.dataset_ids,) or (None,):
                 after = {"what": self.kind, "with": options}
                 audit.record(
                     session, self.chosen.user, "exported", dataset_id=dataset_id, after=after

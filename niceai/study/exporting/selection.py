@@ -10,7 +10,6 @@ from pathlib import PureWindowsPath
 import pandas as pd
 from sqlalchemy import select
 
-from niceai.errors import UserError
 from niceai.store import queries
 from niceai.store.tables import Case, Image, Setting
 from niceai.study import access

@@ -17,6 +17,8 @@ from niceai.study.actor import SYSTEM
 from niceai.study.blinding import Material
 from niceai.study.cases import COLUMNS
 from niceai.study.exporting.selection import Selection, image_stems, patients_and_lesions
+from niceai.study.modelling import models
+from niceai.study.modelling import predictions as stored
 
 _DETAILS = ("histology", "histology_class", "size_mm", "location", "morphology", "light")
 _READ = (
@@ -82,14 +84,10 @@ def consensus(chosen: Selection) -> pd.DataFrame:
 
 
 def predictions(chosen: Selection) -> pd.DataFrame:
-    from niceai.study.modelling import predictions as stored
-
     return _of_model(chosen, stored.prediction_table)
 
 
 def features(chosen: Selection) -> pd.DataFrame:
-    from niceai.study.modelling import predictions as stored
-
     return _of_model(chosen, stored.feature_table)
 
 
@@ -116,8 +114,6 @@ def _revisions(chosen: Selection, rows: pd.DataFrame, by: list[str]) -> pd.DataF
 
 
 def _of_model(chosen: Selection, fetch: Callable[..., pd.DataFrame]) -> pd.DataFrame:
-    from niceai.study.modelling import models
-
     model = models.active_model(chosen.study, chosen.user)
     values = pd.concat([fetch(chosen.study, chosen.user, v.name, model) for v in chosen.views])
     included = chosen.cases[chosen.cases["included"]]

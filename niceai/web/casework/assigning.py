@@ -29,7 +29,8 @@ def show(study: Study, user: Actor, views: Sequence[View]) -> None:
         at_random = st.radio("How", [_AT_RANDOM, "By date"], horizontal=True) == _AT_RANDOM
         # A, B and C are only suggested while they can still take cases.
         started = {view.name for view in views} - set(movable)
-        shares, starts = [], []
+        shares: list[tuple[str, float]] = []
+        starts: list[tuple[str, date | None]] = []
         for row, (usual, share) in enumerate(_USUAL):
             left, right = st.columns(2)
             labels: dict[str, Any] = {"label_visibility": "collapsed" if row else "visible"}

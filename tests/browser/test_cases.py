@@ -1,0 +1,79 @@
+import zipfile
+
+import pytest
+from playwright.sync_api import expect
+
+from benchmarks import harness
+from niceai.study import access
+from niceai.study.actor import SYSTEM
+from niceai.study.casework import details
+from tests import builders
+
+
+def test_a_coordinator_mends_splits_exports_and_erases(
+    study, coordinator, readers, server, open_page
+):
+    for number in range(4):
+        builders.add_case(study, "New", case_id=f"**case** {number}", patient_id=f"MRN-{number}")
+    builders.set_phase(study, "New", "setup", approved=True)
+    page = open_page(server.url, "coordinator")
+
+    def press(name, role="button"):
+        harness.settle(page)
+        page.get_by_role(role, name=name).click()
+
+    def fill(label, text):
+        harness.settle(page)
+        page.get_by_label(label, exact=True).fill(text)
+        page.keyboard.press("Enter")
+
+    harness.visit(page, f"{server.url}/cases")
+    expect(page.get_by_text("4 of 4 cases")).to_be_visible()
+    expect(page.get_by_text("adenoma")).to_have_count(0)
+    press("Show it to me")
+    expect(page.get_by_text("adenoma")).to_have_count(4)
+    fill("Search all datasets", "mrn-2")
+    expect(page.get_by_text("1 of 4 cases")).to_be_visible()
+    press("**case** 2")
+    fill("Histology", "HP")
+    expect(page.get_by_text("Saved.")).to_be_visible()
+
+    press("Second polyp", "tab")
+    canvas = page.locator("canvas.upper-canvas")
+    canvas.hover()
+    area = canvas.bounding_box()
+    scale = area["width"] / 128
+    page.mouse.move(area["x"] + 90 * scale, area["y"] + 60 * scale)
+    page.mouse.down()
+    page.mouse.move(area["x"] + 120 * scale, area["y"] + 90 * scale, steps=3)
+    page.mouse.up()
+    press("Add the polyp")
+    expect(page.get_by_text("This is the new case")).to_be_visible()
+    theirs = details.matching(details.browse(study, SYSTEM, ["New"]), "MRN-2")
+    assert theirs["histology_class"].tolist() == ["hyperplastic", "unknown"]
+    assert theirs.iloc[1][["x", "y", "width", "height"]].tolist() == pytest.approx(
+        [90, 60, 30, 30], abs=1
+    )
+
+    harness.visit(page, f"{server.url}/export")
+    page.get_by_text("Clean images").click()
+    with page.expect_download() as download:
+        press("Download niceai-images.zip", "link")
+    with zipfile.ZipFile(download.value.path()) as archive:
+        assert len(archive.namelist()) == 5
+        assert b"MRN" not in archive.read("cases.csv")
+    reader = open_page(server.url, readers[0].name)
+    assert reader.request.get(download.value.url).status == 403
+
+    harness.visit(page, f"{server.url}/cases")
+    press("Assign datasets", "tab")
+    press("Assign these patients")
+    expect(page.get_by_text("Cases moved: 5.")).to_be_visible()
+
+    press("Erase a patient", "tab")
+    fill("Patient id", "MRN-2")
+    page.get_by_text("I understand").click()
+    press("Erase the patient")
+    expect(page.get_by_text("The last erasure")).to_contain_text("Cases: 2")
+    left = details.browse(study, SYSTEM, access.views(study, SYSTEM))
+    assert sorted(left["patient_id"]) == ["MRN-0", "MRN-1", "MRN-3"]

@@ -1,0 +1,74 @@
+import json
+from typing import get_args
+
+import pytest
+from typer.testing import CliRunner
+
+from niceai.cli import app, export
+from niceai.errors import UserError
+from niceai.study.exporting.exports import KINDS
+from tests import builders
+
+
+@pytest.fixture
+def niceai(study):
+    for number in range(4):
+        builders.add_case(study, "New", case_id=f"c{number}", patient_id=f"p{number}")
+
+    def run(words, *more, typed=None):
+        arguments = ["--workspace", str(study.folder), *words.split(), *map(str, more)]
+        return CliRunner().invoke(app, arguments, input=typed, catch_exceptions=False)
+
+    return run
+
+
+def listed(niceai):
+    return {case["case_id"]: case for case in json.loads(niceai("case list --json").stdout)}
+
+
+def test_correct_add_and_exclude(niceai):
+    niceai("case correct c0 --histology HP --box 1,2,30,40 --size-mm 3,5 --patient-id", "")
+    added = niceai("case add c1 --box 90,60,30,30 --histology TA").stdout.split()[-1].rstrip(".")
+    niceai("case exclude c2 --reason blurred")
+    cases = listed(niceai)
+    shown = ("histology_class", "x", "height", "size_mm", "patient_id")
+    assert [cases["c0"][name] for name in shown] == ["hyperplastic", 1, 40, 3.5, None]
+    assert (cases[added]["patient_id"], cases[added]["histology"]) == ("p1", "TA")
+    assert (cases["c2"]["included"], cases["c2"]["excluded"]) == (False, "blurred")
+
+
+def test_a_split_moves_cases_unless_it_is_a_dry_run(niceai):
+    niceai("case split B=75% C=25% --from New --dry-run")
+    assert {case["dataset"] for case in listed(niceai).values()} == {"New"}
+    niceai("case split B=75% C=25% --from New")
+    assert sorted(case["dataset"] for case in listed(niceai).values()) == ["B", "B", "B", "C"]
+
+
+def test_erasing_asks_first(niceai):
+    assert niceai("case erase --patient p0", typed="n\n").exit_code == 1
+    assert "c0" in listed(niceai)
+    assert "Cases: 1 (in New)" in niceai("case erase --case c0", typed="y\n").stdout
+    assert "c0" not in listed(niceai)
+    assert len(json.loads(niceai("case erasures --json").stdout)) == 1
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("case correct c9 --light NBI", "There is no case c9"),
+        ("case correct c0 --box 1,2,3", "is not a box"),
+        ("case split B C --from New", "like B=20"),
+        ("case split-by-date B C=July --from New", "like C=2024-07-01"),
+        ("case erase", "either --patient or --case"),
+        ("export cases --dataset Z --out z.csv", "There is no dataset Z"),
+    ],
+)
+def test_a_mistake_is_named(niceai, words, message):
+    with pytest.raises(UserError, match=message):
+        niceai(words)
+
+
+def test_export_offers_every_kind_and_writes_one(niceai, tmp_path):
+    assert get_args(export.What) == tuple(KINDS)
+    niceai("export cases --identifiers --out", tmp_path / "cases.csv")
+    assert ",New,p3," in (tmp_path / "cases.csv").read_text("utf-8-sig")
