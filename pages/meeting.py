@@ -141,8 +141,8 @@ with bar:
         label_visibility="collapsed",
     )
     hide_names = st.toggle("Hide names")
-    st.space("stretch")
-    st.markdown(f"#### {len(agenda.among(*LEFT))} left", width="content")
+with bar.container(horizontal=True, horizontal_alignment="right", vertical_alignment="center"):
+    st.markdown(f"**{len(agenda.among(*LEFT))} left**", width="content")
     if meeting.may_record(view):
         begin = "Start the meeting" if view.phase is Phase.ADJUDICATING else "Revise decisions"
         urgent = present is None and view.phase is Phase.ADJUDICATING

@@ -32,7 +32,8 @@ def pairwise_heatmap(result: CategoryAgreement, measure: str = "spearman") -> go
         ["<br>".join(map(label, pair)) for pair in result.pairs],
         top=1,
     )
-    return styled(figure, height=96 + 48 * len(cells))
+    figure.update_xaxes(side="top")
+    return styled(figure, height=76 + 48 * len(cells))
 
 
 def cross_table(ratings: pd.DataFrame, first: str, second: str) -> go.Figure:

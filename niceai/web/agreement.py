@@ -69,7 +69,8 @@ def explore_pairs(study: Study, user: Actor, result: BetweenReaders) -> None:
             label_visibility="collapsed",
         )
         heatmap = figures.pairwise_heatmap(result.grades, measure)
-        row, column = _clicked(heatmap, "pairs", f"pairs {scope}") or (0, 0)
+        with st.container(height=400 if len(pairs) > 6 else "content", border=False):
+            row, column = _clicked(heatmap, "pairs", f"pairs {scope}") or (0, 0)
         st.caption(f"{MEASURES[measure].meaning} Click a cell for its table of grades.")
     (first, second), category = pairs[row], categories[column]
     ratings = result.ratings[category]

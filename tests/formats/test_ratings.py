@@ -66,6 +66,7 @@ def test_classes_ignore_case_but_keep_subtypes_apart():
         ("id,A,B,A\n1,2,2,2\n", {}, "two columns called A"),
         ("id,A\n1,2\n", {}, "needs 2 to 100 readers"),
         pytest.param("A,B\n" + "1,2\n" * 20_001, {}, "limit is 20,000", id="too long"),
+        ("A,B\nx,y\ny,y\n\n64.5,70\n", {"nominal": True}, "row 5, column A: 64.5 looks like"),
         ("id,A,B\n", {}, "no ratings"),
         ("case_id,reader,x,y\n1,a,2,2\n", {}, "one row per read"),
         ("id,A,B,sex\n1,x,y,f\n2,y,y,m\n", {"nominal": True}, "sex .* shares no answer"),

@@ -134,6 +134,10 @@ def _classes(table: Table, answers: pd.DataFrame) -> dict[str, float]:
                 "others. Name the readers with --readers, or list the classes with --scale."
             )
     classes = _given(answers)
+    fractions = [word for word in classes if (_number(table, word) or 0) % 1]
+    if fractions and any(_number(table, word) is None for word in classes):
+        cause = "looks like a summary. Delete the row, or list the classes with --scale"
+        _refuse(table, answers, answers.isin(fractions), cause)
     if len(classes) > MAX_LEVELS:
         raise UserError(f"{table.name} has {len(classes)} classes; the limit is {MAX_LEVELS}.")
     return {word: float(code) for code, word in enumerate(classes)}

@@ -132,7 +132,7 @@ def left_out(result: BetweenReaders) -> str:
 def bias(habits: Habits) -> Worded:
     overall = {name: own[ALL] for name, own in habits.bias.items()}
     leaning = [
-        f"{name} grades {'higher' if e.value > 0 else 'lower'} than the rest, by {abs(e.value):.2f}."
+        f"{name} grades {'higher' if e.value > 0 else 'lower'} than the rest by {abs(e.value):.2f}."
         for name, e in overall.items()
         if e.value and e.low and e.high and e.low * e.high > 0
     ]

@@ -36,7 +36,7 @@ def verdict(study: Study, user: Actor, alias: str) -> Verdict | None:
     from niceai.study.modelling import predictions  # Late: a meeting in progress needs no model.
 
     try:
-        stored = predictions.case_prediction(study, user, alias)
+        stored = predictions.case_prediction(study, user, case_pk)
     except UserError as error:
         return Verdict(histology, str(error))
     if (found := stored.prediction) is None:

@@ -52,7 +52,9 @@ function diagnosisOf(rows, grades) {
 
 function paintTable(screen) {
   const { root, data, draft } = screen;
-  const heads = data.columns.map(({ name, colour }) => element("th", { colour, title: name }, name));
+  const heads = data.columns.map(({ name, colour }) =>
+    element("th", { colour, title: name }, element("span", {}, name)),
+  );
   const last = element("th", { colour: "#333" }, data.editable ? "Consensus" : data.standing);
   root.querySelector("thead").replaceChildren(element("tr", {}, element("th"), ...heads, last));
 
@@ -86,6 +88,7 @@ function paint(screen) {
       element("li", { colour }, element("strong", {}, `${name}: `), text),
     );
   root.classList.toggle("editable", data.editable);
+  root.classList.toggle("crowded", data.columns.length > 4);
   root.classList.toggle("waiting", Boolean(screen.pending));
   root.style.setProperty("--ground", data.ground);
   paintStage(screen);
