@@ -3,6 +3,7 @@
 import streamlit as st
 
 from niceai.study.blinding import Material
+from niceai.study.datasets import TRAINING
 from niceai.study.evaluation import charts, cohort, evaluating, wording
 from niceai.study.evaluation.readers import Rule
 from niceai.web.agreement import show_worded
@@ -45,11 +46,11 @@ def show_scores() -> None:
 
 
 def show_comparators() -> None:
-    with reporting():
-        offer_training(study, user, evaluation)
     left, right = st.columns([3, 2], gap="medium")
     with left:
         chart(charts.comparators(analysis), "comparators")
+        with reporting():
+            offer_training(study, user, evaluation)
     with right:
         chart(charts.roc_with_comparators(analysis), "roc-comparators")
     for table in wording.comparators(analysis):
@@ -73,12 +74,13 @@ def show_subgroups() -> None:
 
 
 def show_cohort() -> None:
-    names = [view.name for view in cohort.described(study, user)]
-    shown = [view.name for view in cohort.described(study, user) if view.allows(Material.HISTOLOGY)]
-    usual = [name for name in shown if name in ("A", "B", evaluation.dataset)]
-    if chosen := st.multiselect("Datasets", names, usual, width=420):
+    views = {view.name: view for view in cohort.described(study, user)}
+    usual = [name for name in views if name in (*TRAINING, evaluation.dataset)]
+    shown = [name for name in usual if views[name].allows(Material.HISTOLOGY)]
+    if chosen := st.multiselect("Datasets", views, shown, width=420):
         with reporting():
-            show_worded(wording.cohort(cohort.cohort(study, user, chosen)))
+            for table in wording.cohort(cohort.cohort(study, user, chosen)):
+                show_worded(table)
 
 
 study, user = current()

@@ -22,13 +22,14 @@ st.write(
     "evaluation, interpretable values, methods, and the GRRAS and STARD-AI items. Its figures save "
     "as SVG. It names the readers, and holds no image, case id or patient id."
 )
-names = [view.name for view in described(study, user)]
+views = described(study, user)
+names = [view.name for view in views]
 if not names:
     st.info("There is nothing to report yet. Import cases first.")
     st.stop()
 
 with st.container(horizontal=True, vertical_alignment="bottom"):
-    chosen = st.multiselect("Datasets", names, names, width=560)
+    chosen = st.multiselect("Datasets", names, facts.usual(study, user), width=560)
     st.download_button(
         "Download the report",
         make_report,
@@ -44,8 +45,7 @@ if chosen:
     with left:
         table(facts.flow(study, user, chosen), "flow-of-cases", height="content")
     with right:
-        views = facts.chosen(study, user, chosen)
-        if held := [view for view in views if not view.allows(*facts.DRAWN_ON)]:
+        if held := [v for v in views if v.name in chosen and not v.allows(*facts.DRAWN_ON)]:
             st.markdown("**The report leaves out what is held back from you, and says so.**")
         for view in held:
             with reporting():

@@ -60,7 +60,7 @@ def evaluate(
         return
     say(f"{evaluation.counted()} {evaluation.not_counted()}".strip())
     say(wording.INTERVALS)
-    for worded in (*wording.everything(evaluation.analysis), wording.cohort(described)):
+    for worded in (*wording.everything(evaluation.analysis), *wording.cohort(described)):
         show_table(worded.table, worded.title)
         for line in worded.notes:
             say(f"  {line}")

@@ -16,7 +16,10 @@ def report(
     out: Annotated[Path, typer.Option(help="The HTML file to write.", dir_okay=False)],
     dataset: Annotated[
         list[str] | None,
-        typer.Option(help="May be repeated. Default: all but practice sets.", metavar="NAME"),
+        typer.Option(
+            help="May be repeated. Default: A, B and the open ones; all until one is open.",
+            metavar="NAME",
+        ),
     ] = None,
 ) -> None:
     """Write the study up as one self-contained HTML file."""
@@ -28,10 +31,12 @@ def report(
         raise UserError(f"There is no folder {out.parent}.")
 
     from niceai.study.evaluation import comparators
+    from niceai.study.reporting import facts
     from niceai.study.reporting.report import report
 
     study, user = current()
+    names = [view.name for view in facts.chosen(study, user, dataset or None)]
     with progress_bar() as progress:
         comparators.add_quick_ones(study, user, progress=progress)
-    out.write_text(report(study, user, dataset or None), encoding="utf-8")
-    note(f"Wrote {out}.")
+    out.write_text(report(study, user, names), encoding="utf-8")
+    note(f"Wrote {out}, on these datasets: {', '.join(names)}.")

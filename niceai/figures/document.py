@@ -5,16 +5,19 @@ forbids itself every request, so opening one contacts nothing.
 """
 
 import base64
+import re
 from functools import cache
 from typing import Final
 
 import plotly.graph_objects as go
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from markupsafe import Markup
+from markupsafe import Markup, escape
 from plotly.offline import get_plotlyjs
 
 PRINT_WIDTH: Final = 680
 """Pixels that fit between the margins of both A4 and Letter."""
+
+_INTERVAL = re.compile(r"\([-+]?[\d.]+%? to [-+]?[\d.]+%?\)")
 
 
 def render(template: str, /, **context: object) -> str:
@@ -29,7 +32,7 @@ def data_uri(content: bytes, media_type: str = "image/png") -> str:
 
 def plot(figure: go.Figure, name: str, width: int = PRINT_WIDTH) -> Markup:
     """A figure at a fixed width, as on paper, with a button that saves it as `<name>.svg`."""
-    sized = go.Figure(figure).update_layout(width=width, autosize=False, paper_bgcolor="white")
+    sized = go.Figure(figure).update_layout(width=width, autosize=False, font_size=12)
     config = {
         "displaylogo": False,
         "displayModeBar": True,
@@ -42,6 +45,11 @@ def plot(figure: go.Figure, name: str, width: int = PRINT_WIDTH) -> Markup:
     return Markup(html)
 
 
+def cell(value: object) -> Markup:
+    """A table's cell, in which a line breaks before an interval and not inside it."""
+    return Markup(_INTERVAL.sub(r'<span class="interval">\g<0></span>', str(escape(value))))
+
+
 @cache
 def _environment() -> Environment:
     environment = Environment(
@@ -51,6 +59,6 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(data_uri=data_uri, plot=plot)
+    environment.filters.update(cell=cell, data_uri=data_uri, plot=plot)
     environment.globals["plotly_library"] = get_plotlyjs
     return environment

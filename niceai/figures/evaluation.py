@@ -37,7 +37,7 @@ class Row:
     colour: str = theme.NEUTRAL
 
 
-def roc(lines: Sequence[Line], points: Sequence[Point] = (), *, height: int = 420) -> go.Figure:
+def roc(lines: Sequence[Line], points: Sequence[Point] = (), *, height: int = 390) -> go.Figure:
     """A point whose sensitivity or specificity is undefined is not drawn."""
     figure = _unit_square("1 − specificity", "Sensitivity", height)
     for line in lines:
@@ -46,7 +46,11 @@ def roc(lines: Sequence[Line], points: Sequence[Point] = (), *, height: int = 42
             y=line.curve.sensitivity,
             name=theme.label(line.name),
             mode="lines",
-            line={"color": line.colour, "dash": line.dash, "width": 2.5},
+            line={
+                "color": line.colour,
+                "dash": line.dash,
+                "width": 3 if line.colour == theme.AI else 1.3,
+            },
             customdata=line.curve.specificity,
             hovertemplate="Sensitivity %{y:.1%}<br>Specificity %{customdata:.1%}",
         )
@@ -71,7 +75,7 @@ def roc(lines: Sequence[Line], points: Sequence[Point] = (), *, height: int = 42
     return figure
 
 
-def reliability(bins: Sequence[Bin], *, height: int = 400) -> go.Figure:
+def reliability(bins: Sequence[Bin], *, height: int = 390) -> go.Figure:
     figure = _unit_square("Predicted probability of adenoma", "Share that were adenomas", height)
     figure.add_scatter(
         x=[each.predicted for each in bins],
@@ -98,17 +102,14 @@ def intervals(rows: Sequence[Row], title: str, *, spec: str = ".2f") -> go.Figur
             y=[place],
             error_x=_whiskers([row.estimate], row.colour),
             mode="markers",
-            marker={"color": row.colour, "size": 10},
+            marker={"color": row.colour, "size": 10, "symbol": "circle" + "-open" * _bare(row)},
             hoverinfo="text",
             hovertext=theme.label(f"{row.name}: {row.estimate.text(spec)}"),
         )
     if rows and rows[0].estimate.value is not None:
-        figure.add_vline(rows[0].estimate.value, line={"color": rows[0].colour, "dash": "dot"})
-    names = [
-        f"{theme.label(row.name)} ({'undefined, ' * (row.estimate.value is None)}"
-        f"n = {row.estimate.n})"
-        for row in rows
-    ]
+        line = {"color": rows[0].colour, "dash": "dot", "width": 1}
+        figure.add_vline(rows[0].estimate.value, line=line, opacity=1)
+    names = [f"{theme.label(row.name)} (n = {row.estimate.n}{_caveat(row)})" for row in rows]
     return figure.update_layout(
         showlegend=False,
         margin_t=10,
@@ -122,10 +123,20 @@ def intervals(rows: Sequence[Row], title: str, *, spec: str = ".2f") -> go.Figur
     )
 
 
+def _bare(row: Row) -> bool:
+    return row.estimate.low is None
+
+
+def _caveat(row: Row) -> str:
+    """A point without whiskers would otherwise look like the surest of all."""
+    return ", undefined" if row.estimate.value is None else ", no interval" * _bare(row)
+
+
 def _unit_square(x_title: str, y_title: str, height: int) -> go.Figure:
     figure = theme.styled(go.Figure(), height=height)
     figure.add_shape(
         type="line",
+        opacity=1,
         x0=0,
         y0=0,
         x1=1,

@@ -12,7 +12,7 @@ from niceai.stats.bootstrap import Resamples
 from niceai.stats.estimate import Estimate
 
 MOST_BINS: Final = 10
-CASES_PER_BIN: Final = 25
+CASES_PER_BIN: Final = 20
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ def reliability(truth: ArrayLike, probability: ArrayLike, draws: Resamples) -> R
     reason = "there are no cases"
     if not len(truth):
         return Reliability((), Estimate.undefined(reason), Estimate.undefined(reason))
-    count = min(MOST_BINS, max(2, len(truth) // CASES_PER_BIN))
+    count = min(MOST_BINS, max(3, len(truth) // CASES_PER_BIN))
     number = np.searchsorted(np.quantile(probability, np.arange(1, count) / count), probability)
     bins = tuple(
         Bin(float(probability[number == each].mean()), share(truth, number == each, draws, reason))

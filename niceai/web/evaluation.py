@@ -30,15 +30,15 @@ def show_figure(title: str, estimate: Estimate, spec: str = ".1%") -> None:
 
 
 def offer_training(study: Study, user: Actor, evaluation: Evaluation) -> None:
-    if evaluation.untrained:
-        st.caption(wording.untrained(evaluation.untrained))
-    if not user.is_coordinator or widgets.job_panel(study, user, comparators.JOB):
+    running = user.is_coordinator and widgets.job_panel(study, user, comparators.JOB)
+    if running or not evaluation.untrained:
         return
-    if not evaluation.untrained:
+    if not user.is_coordinator or evaluation.model.imported:
+        st.caption(wording.untrained(evaluation.untrained))
         return
     with st.container(horizontal=True, vertical_alignment="bottom"):
         chosen = st.multiselect(
-            "Comparators to train",
+            "Not trained yet, or without a current score for every case",
             evaluation.untrained,
             evaluation.untrained,
             format_func=LABELS.__getitem__,
@@ -75,7 +75,10 @@ def show_mistakes(study: Study, user: Actor, evaluation: Evaluation) -> None:
                 st.image(crops[alias], width="stretch")
                 where = {"dataset": evaluation.dataset, "case": alias}
                 st.page_link(
-                    navigation.page("compare"), label=plain(case["Case"]), query_params=where
+                    navigation.page("compare"),
+                    label=plain(case["Case"]),
+                    query_params=where,
+                    icon=":material/open_in_new:",
                 )
                 sure = "high" if case["High confidence"] else "low"
                 st.caption(f"{case['Mistake']}, {sure} confidence")

@@ -14,7 +14,7 @@ def test_reliability_matches_scikit_learn() -> None:
     probability = RNG.random(150)
     truth = RNG.random(150) < probability**2
     result = reliability(truth, probability, DRAWS)
-    observed, predicted = calibration_curve(truth, probability, n_bins=6, strategy="quantile")
+    observed, predicted = calibration_curve(truth, probability, n_bins=7, strategy="quantile")
     assert [each.observed.value for each in result.bins] == pytest.approx(observed)
     assert [each.predicted for each in result.bins] == pytest.approx(predicted)
     assert result.brier.value == pytest.approx(metrics.brier_score_loss(truth, probability))

@@ -17,18 +17,18 @@ _GREYS = (theme.CONSENSUS, theme.NEUTRAL)
 
 def roc_with_readers(analysis: Analysis, rule: Rule) -> go.Figure:
     """Every point, the AI's too, is under the one rule."""
-    cut_off = analysis.evidence.cut_off if rule is Rule.TUNED else FORMULA_CUT_OFF
+    cut_off = analysis.evidence.cut_off if rule == Rule.TUNED else FORMULA_CUT_OFF
     ai = analysis.sample.calls("score", cut_off, ties_undecided=True)
-    points = [Point(f"AI at {cut_off:.2f}", ai.sensitivity, ai.specificity, theme.AI, "diamond")]
+    points = [Point(f"AI at {cut_off:.3g}", ai.sensitivity, ai.specificity, theme.AI, "diamond")]
     points += [
         Point(
-            f"{match.reader} at {match.cut_off.value:.2f}",
+            f"{match.reader} at {match.cut_off.value:.3g}",
             match.calls.sensitivity,
             match.calls.specificity,
             theme.reader_colour(match.number) if match.number else theme.CONSENSUS,
         )
         for match in analysis.matches
-        if match.rule is rule and match.calls
+        if match.rule == rule and match.calls
     ]
     points += [
         Point(
@@ -44,10 +44,10 @@ def roc_with_readers(analysis: Analysis, rule: Rule) -> go.Figure:
 
 
 def roc_with_comparators(analysis: Analysis) -> go.Figure:
-    lines = _line(analysis, "niceAI", "score", theme.AI)
+    lines = []
     for rival, colour, dash in zip(analysis.evidence.comparators, cycle(_GREYS), cycle(_DASHES)):
         lines += _line(analysis, rival.name, rival.key, colour, dash)
-    return figures.roc(lines)
+    return figures.roc([*lines, *_line(analysis, "niceAI", "score", theme.AI)])
 
 
 def comparators(analysis: Analysis) -> go.Figure:

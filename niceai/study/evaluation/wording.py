@@ -180,8 +180,8 @@ def comparators(analysis: Analysis) -> list[Worded]:
     )
     columns = ["Method", "AUROC", "niceAI less it", "p", "DeLong p", "n"]
     return [
-        Worded("Comparators: AUROC", pd.DataFrame(tests, columns=columns).fillna(""), (note,)),
-        Worded("Comparators: each at its cut-off from B", pd.DataFrame(calls)),
+        Worded("Comparators by AUROC", pd.DataFrame(tests, columns=columns).fillna(""), (note,)),
+        Worded("Comparators at their cut-offs from B", pd.DataFrame(calls)),
     ]
 
 
@@ -232,31 +232,32 @@ def subgroups(analysis: Analysis) -> Worded:
     return Worded("Subgroups", pd.DataFrame(rows))
 
 
-def cohort(found: Cohort) -> Worded:
-    def heading(dataset: str) -> str:
-        return f"Dataset {dataset}"
-
-    rows = [
-        {"Trait": name, **{heading(d): str(n or "") for d, n in counts.items()}}
-        for name, counts in (
-            ("Cases", found.cases),
-            ("Patients", found.patients),
-            ("Images", found.images),
-        )
-    ]
-    for trait in found.traits:
-        tests = {f"p, {pair}": _chi_square(test) for pair, test in trait.tests.items()}
-        for level, counts in trait.counts.items():
-            shares = {
-                heading(d): f"{n} ({n / (found.cases[d] or 1):.1%})" for d, n in counts.items()
-            }
-            rows.append({"Trait": f"{trait.name}: {level}", **shares, **tests})
-            tests = {}
-    note = (
-        "Pearson's chi-square test for each trait, on the cases where it is recorded, taking "
-        "cases to be independent. * An expected count is below 5, so p is rough."
+def cohort(found: Cohort) -> list[Worded]:
+    """The counts, and with two datasets or more, the tests between them."""
+    sizes = {"Cases": found.cases, "Patients": found.patients, "Images": found.images}
+    rows = {
+        name: {
+            dataset: f"{n:,}" if n or counts is found.cases else "" for dataset, n in counts.items()
+        }
+        for name, counts in sizes.items()
+    } | {
+        f"{trait.name}: {level}": {
+            dataset: f"{n:,} ({n / (found.cases[dataset] or 1):.1%})"
+            for dataset, n in counts.items()
+        }
+        for trait in found.traits
+        for level, counts in trait.counts.items()
+    }
+    counts = pd.DataFrame(rows).T.add_prefix("Dataset ").reset_index(names="Trait")
+    tests = pd.DataFrame(
+        {t.name: {pair: _chi_square(test) for pair, test in t.tests.items()} for t in found.traits}
     )
-    return Worded("Cohort", pd.DataFrame(rows).fillna(""), (note,) * (len(found.cases) > 1))
+    note = (
+        "p from Pearson's chi-square test, on the cases where the trait is recorded, taking cases "
+        "to be independent. * An expected count is below 5, so p is rough."
+    )
+    differences = Worded("Do the datasets differ?", tests.reset_index(names="Datasets"), (note,))
+    return [Worded("Cohort", counts), *([differences] if len(tests) else [])]
 
 
 def figure(estimate: Estimate, spec: str = ".3f") -> str:

@@ -12,7 +12,8 @@ from niceai.store import queries
 from niceai.store.tables import Case, Erasure, Image, User
 from niceai.study import access
 from niceai.study.actor import Actor, require_coordinator
-from niceai.study.blinding import Material, View
+from niceai.study.blinding import Material, Phase, View
+from niceai.study.datasets import TRAINING
 from niceai.study.evaluation.cohort import described
 from niceai.study.images import Cleaning
 from niceai.study.workspace import Study
@@ -44,11 +45,17 @@ class Pictures:
     """With an area blacked out by hand."""
 
 
+def usual(study: Study, user: Actor) -> list[str]:
+    """A, B and the open datasets. Until a test dataset is open, all but the practice sets."""
+    views = described(study, user)
+    finished = [view.name for view in views if view.name in TRAINING or view.phase is Phase.OPEN]
+    return finished if set(finished) - set(TRAINING) else [view.name for view in views]
+
+
 def chosen(study: Study, user: Actor, names: Iterable[str] | None = None) -> list[View]:
-    """The datasets of a report: these, or else all but the practice sets."""
+    """The datasets of a report: these, or else the `usual` ones."""
     require_coordinator(user, "make the report")
-    if names is None:
-        names = [view.name for view in described(study, user)]
+    names = usual(study, user) if names is None else names
     views = access.require(study, user, names, Material.PROGRESS)
     if practice := [view.name for view in views if view.practice]:
         raise UserError(f"Practice sets never enter the statistics: {some(practice)}.")

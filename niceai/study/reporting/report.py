@@ -9,6 +9,7 @@ import plotly.graph_objects as go
 
 from niceai import nice
 from niceai.figures import agreement as agreement_figures
+from niceai.figures import model as model_figures
 from niceai.figures.document import render
 from niceai.figures.flow import flow_diagram
 from niceai.model.vocabulary import TERMS
@@ -50,7 +51,7 @@ def report(study: Study, user: Actor, datasets: Iterable[str] | None = None) -> 
     found = gather(study, user, datasets)
     parts = [
         ("flow", "Flow of cases", _flow(found)),
-        ("cohort", "Cohort", [wording.cohort(found.cohort)] if found.cohort else []),
+        ("cohort", "Cohort", wording.cohort(found.cohort) if found.cohort else []),
         ("agreement", "Agreement", _agreement(found)),
         ("adjudication", "Adjudication", _adjudication(found)),
         ("model", "Model", _model(found)),
@@ -153,6 +154,9 @@ def _model(found: Contents) -> Iterator[Block]:
     facts = pd.DataFrame(model.card.facts().items(), columns=["Model", model.name])
     yield Worded("The model's card", facts)
     yield Worded("The NICE scores on B, out of fold", model.card.figures())
+    if model.card.epochs and not model.workings.curves.empty:
+        curves = model_figures.curves(model.workings.curves, model.card.best_epoch)
+        yield Plot(curves, "Loss while the network was fine-tuned on A.")
 
 
 def _tested(evaluation: Evaluation) -> Iterator[Block]:
@@ -170,7 +174,7 @@ def _tested(evaluation: Evaluation) -> Iterator[Block]:
             "Diagnosis": [
                 Plot(charts.roc_with_readers(analysis, rule), f"ROC curve {on}{points}.", 470)
             ],
-            "Comparators: AUROC": [Plot(charts.comparators(analysis), f"Comparators {on}.")],
+            "Comparators by AUROC": [Plot(charts.comparators(analysis), f"Comparators {on}.")],
             "Calibration": [Plot(charts.reliability(analysis), f"Reliability plot {on}.", 450)],
             "Subgroups": [Plot(charts.subgroups(analysis), f"Subgroups {on}.")],
         }
