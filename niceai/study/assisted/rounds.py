@@ -180,7 +180,8 @@ def _usable(
     with study.read() as session:
         cases = queries.cases(session, [view.dataset_id])
     cases["truth"] = cases["histology_class"].map(settings.get(study).two_class)
-    cases = cases.join(predictions.prediction_table(study, SYSTEM, view.name, model))
+    scored = predictions.prediction_table(study, SYSTEM, view.name, model)
+    cases = cases[["truth", "group", "lesion_id"]].join(scored)
     if not cases["stale"].eq(False).all():
         raise UserError(
             f"Dataset {view.name} has cases that are unscored or stale. Score them on the Model "

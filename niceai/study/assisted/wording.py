@@ -75,8 +75,8 @@ def _row(effect: Effect) -> dict[str, object]:
 def _points(change: Estimate) -> str:
     if change.value is None:
         return change.text()
-    interval = "" if change.low is None else f" ({change.low:+.1%} to {change.high:+.1%})"
-    return f"{100 * change.value:+.1f} points{interval.replace('%', '')}"
+    interval = "" if change.low is None else f" ({change.low:+z.1%} to {change.high:+z.1%})"
+    return f"{100 * change.value:+z.1f} points{interval.replace('%', '')}"
 
 
 def _times(share: Estimate) -> str:
