@@ -1,5 +1,6 @@
 """Synthetic inputs with the published study's shape: 7,608 cases, 540 of them read three times."""
 
+from collections.abc import Mapping
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import Any
@@ -17,10 +18,10 @@ FRAME = (256, 192)
 """Small, so that ten times the study can be drawn in minutes. Pages depend on rows, not pixels."""
 
 
-def write(folder: Path, times: int, seed: int) -> None:
+def write(folder: Path, times: int, seed: int, sizes: Mapping[str, int] = SIZES) -> None:
     """`cases.csv`, `grades.csv` and the frames."""
     (folder / "frames").mkdir(parents=True, exist_ok=True)
-    datasets = [name for name, size in SIZES.items() for _ in range(size * times)]
+    datasets = [name for name, size in sizes.items() for _ in range(size * times)]
     jobs = [(folder, name, seed * 10**6 + number) for number, name in enumerate(datasets)]
     with ProcessPoolExecutor() as pool:
         drawn = list(pool.map(_draw, jobs, chunksize=100))

@@ -15,7 +15,7 @@ IMAGE_GROUND = "#16181C"
 
 
 def reader_colour(number: int) -> str:
-    """The colour for a reader's number, which counts from 1 and never changes."""
+    """The colour for a reader's number, which counts from 1."""
     return _READERS[(number - 1) % len(_READERS)]
 
 

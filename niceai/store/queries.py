@@ -19,7 +19,7 @@ from niceai.store.tables import Case, Consensus, Dataset, Image, Read, User
 _NUMBERS = dict.fromkeys([*CATEGORIES, *BOX_COLUMNS, "size_mm", "seconds"], float)
 
 
-def frame(session: Session, query: Select[Any]) -> pd.DataFrame:
+def frame(session: Session, query: Select[*tuple[Any, ...]]) -> pd.DataFrame:
     """A query's rows. Grades, boxes and sizes are floats, so that a missing one is NaN."""
     session.flush()
     result = session.connection().execute(query)

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from argon2 import PasswordHasher
-from sqlalchemy import delete, func, select
+from sqlalchemy import delete, exists, func, select
 from sqlalchemy.orm import Session
 
 from niceai.errors import UserError
-from niceai.store.tables import Assignment, SignIn, User
+from niceai.store.tables import Assignment, Read, SignIn, User
 from niceai.study import audit, names
 from niceai.study.actor import SYSTEM, Actor, Role, require_coordinator
 from niceai.study.workspace import Study
@@ -37,7 +37,7 @@ class Account:
 class ReaderLabel:
     name: str
     number: int
-    """Never changes, so it picks the reader's colour."""
+    """Counts the study's readers from 1, alike on every page, and picks the reader's colour."""
     level: str | None
 
 
@@ -57,9 +57,11 @@ def named(session: Session, name: str) -> User:
 
 def reader_labels(session: Session, *, hide_names: bool) -> dict[int, ReaderLabel]:
     """How to show each user id. Pass `View.hides_names`."""
+    reads = exists().where(Read.user_id == User.id) | exists().where(Assignment.user_id == User.id)
+    rows = session.scalars(select(User).order_by(reads.desc(), User.id))
     return {
-        row.id: ReaderLabel(f"Reader {row.id}" if hide_names else row.name, row.id, row.level)
-        for row in session.scalars(select(User))
+        row.id: ReaderLabel(f"Reader {number}" if hide_names else row.name, number, row.level)
+        for number, row in enumerate(rows, 1)
     }
 
 

@@ -59,7 +59,7 @@ def page(name: str) -> StreamlitPage:
 def choose_page(user: Actor) -> StreamlitPage:
     sections: dict[str, list[StreamlitPage]] = {}
     for screen in SCREENS:
-        if user.role in screen.roles and list(PAGES.glob(f"{screen.name}*.py")):  # TEMPORARY
+        if user.role in screen.roles:
             # Readers share computers, so whose session this is stays in sight.
             own = f":material/person: {plain(user.name)}"
             section = own if screen.section == "Account" else screen.section

@@ -89,11 +89,19 @@ def choose_dataset(
     return by_name[name]
 
 
-def table(frame: pd.DataFrame, name: str, **options: Any) -> Any:
-    """`st.dataframe` with a download that is safe in a spreadsheet. `name` is unique on a page."""
+def table(frame: pd.DataFrame, name: str, *, wrap: bool = False, **options: Any) -> Any:
+    """`st.dataframe` with a download that is safe in a spreadsheet. `name` is unique on a page.
+
+    With `wrap`, a short table of words is shown whole, where `st.dataframe` would cut long cells.
+    """
     from niceai.formats.spreadsheet import to_csv
 
-    shown = st.dataframe(frame, **{"hide_index": True} | options)
+    shown: Any
+    if wrap:
+        cells = frame.astype(object).fillna("").map(plain).rename(columns=plain)
+        shown = st.table(cells, hide_index=True, border="horizontal")
+    else:
+        shown = st.dataframe(frame, **{"hide_index": True} | options)
     st.download_button(
         "Download CSV",
         lambda: to_csv(frame.reset_index() if options.get("hide_index") is False else frame),

@@ -30,7 +30,8 @@ def test_twenty_readers_lose_and_double_nothing(study):
             for token in reader.tokens:
                 assert reader.http.get(f"{far}/reading/images/{token}").content[:2] == b"\xff\xd8"
                 # As when a proxy gives up on one server and the browser sends to the other.
-                assert all(both.map(reader.send, urls, [read := entry(token)] * 2))
+                read = entry(token)
+                assert all(both.map(reader.send, urls, [read, read]))
                 sent[read["key"]] = people[number].id
         return sent.items()
 
