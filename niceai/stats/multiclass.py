@@ -1,13 +1,13 @@
 """Accuracy, precision, recall and F1 over several classes, for one caller or a panel's mean."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Final
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from niceai.stats.accuracy import proportion
+from niceai.stats.accuracy import proportion, share
 from niceai.stats.bootstrap import Resamples
 from niceai.stats.estimate import Estimate
 
@@ -16,6 +16,10 @@ MISSING: Final = -1
 OTHER: Final = -2
 """A call that is none of the classes, such as indeterminate: it counts as wrong."""
 MACRO: Final = "macro"
+
+_NEVER_CALLED, _NO_CASE = "is never called", "has no case"
+_ByClass = dict[str, Estimate]
+_Indices = NDArray[np.intp]
 
 
 @dataclass(frozen=True)
@@ -46,16 +50,23 @@ def performance(
 
     def summary(top: NDArray[np.float64], bottom: NDArray[np.float64], reason: str) -> _ByClass:
         values = _ratio(top, bottom).mean(axis=0)
-        by_class = {name: draws.estimate(values[:, i], reason) for i, name in enumerate(classes)}
-        return by_class | {MACRO: draws.estimate(values.mean(axis=1), f"one class {reason}")}
+        by_class = {name: _estimate(draws, values[:, i], reason) for i, name in enumerate(classes)}
+        return by_class | {MACRO: _estimate(draws, values.mean(axis=1), f"one class {reason}")}
 
+    accuracy = _estimate(draws, _accuracies(truth, calls, draws), "a reader made no call")
+    precision, recall = summary(hits, said, _NEVER_CALLED), summary(hits, there, _NO_CASE)
+    if len(calls) == 1:
+        # Plain proportions, which have an interval even when no call is right, or all are.
+        right = calls[0] == truth
+        accuracy = proportion(right, draws)
+        for i, name in enumerate(classes):
+            precision[name] = share(right, calls[0] == i, draws, _NEVER_CALLED)
+            recall[name] = share(right, truth == i, draws, _NO_CASE)
     return Performance(
-        accuracy=proportion(calls[0] == truth, draws.group)
-        if len(calls) == 1
-        else draws.estimate(_accuracies(truth, calls, draws), "a reader made no call"),
-        precision=summary(hits, said, "is never called"),
-        recall=summary(hits, there, "has no case"),
-        f1=summary(2 * hits, said + there, "has no case and is never called"),
+        accuracy,
+        precision,
+        recall,
+        f1=summary(2 * hits, said + there, f"{_NO_CASE} and {_NEVER_CALLED}"),
         confusion=tuple(
             tuple(int(np.sum((truth == i) & (calls == j))) for j in indices) for i in indices
         ),
@@ -66,11 +77,14 @@ def lead(truth: ArrayLike, first: ArrayLike, second: ArrayLike, draws: Resamples
     """How much more accurate `first` is than `second` (a caller or a panel), case for case."""
     ours = np.where(np.atleast_2d(second) == MISSING, MISSING, first)
     ahead, behind = (_answered(truth, calls, draws) for calls in (ours, second))
-    return behind[2].estimate(_accuracies(*ahead) - _accuracies(*behind), "no case in common")
+    return _estimate(behind[2], _accuracies(*ahead) - _accuracies(*behind), "no case in common")
 
 
-_ByClass = dict[str, Estimate]
-_Indices = NDArray[np.intp]
+def _estimate(draws: Resamples, values: NDArray[np.float64], reason: str) -> Estimate:
+    found = draws.estimate(values, reason)
+    if found.low is not None and found.low == found.high:
+        return replace(found, low=None, high=None, reason="resampling does not vary it")
+    return found
 
 
 def _answered(

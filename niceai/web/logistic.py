@@ -1,12 +1,13 @@
 """The parts of the logistic study's page."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Final
 
 import streamlit as st
 
 from niceai.figures import logistic as figures
-from niceai.formats.tables import TABLE_SUFFIXES
+from niceai.formats.tables import MAX_TABLE_BYTES, TABLE_SUFFIXES
 from niceai.model.classical import CLASSIFIERS
 from niceai.model.logistic.findings import Contest, Findings
 from niceai.model.logistic.settings import BEST, RUNNER_UP
@@ -50,11 +51,11 @@ def ask_for_run(study: Study, user: Actor, views: Sequence[View]) -> None:
     sources = ["This study's cases", "A feature table"]
     uploaded = st.radio("Learn from", sources, int(not views), horizontal=True) == sources[1]
     if uploaded:
-        table = st.file_uploader(
-            "Mesejo's features.txt, or a table with histology, lesion_id and numbers",
-            TABLE_SUFFIXES,
+        ask = partial(
+            st.file_uploader, type=TABLE_SUFFIXES, max_upload_size=MAX_TABLE_BYTES // 10**6
         )
-        sheet = st.file_uploader("Readers' diagnoses by lesion (optional)", TABLE_SUFFIXES)
+        table = ask("Mesejo's features.txt, or a table with histology, lesion_id and numbers")
+        sheet = ask("Readers' diagnoses by lesion (optional)")
     else:
         shown = [view.name for view in views if view.allows(*workspace_cases.needs(()))]
         chosen = st.multiselect("Datasets", [view.name for view in views], shown)
@@ -219,5 +220,8 @@ def _show_contest(contest: Contest) -> None:
         compared = contest.comparison
         accuracies = {"First": compared.first.accuracies, "Second": compared.second.accuracies}
         widgets.chart(figures.quantiles(accuracies), "q-q")
-    st.caption(f"Accuracy per recording, on the {contest.protocol} protocol's kind of folds.")
+    st.caption(
+        f"Accuracy per recording, on the {contest.protocol} protocol's kind of folds. Only the "
+        "corrected test allows for the overlap between reshuffles of one table."
+    )
     widgets.table(wording.contestant_table(contest), "compared")

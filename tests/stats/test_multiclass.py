@@ -30,6 +30,8 @@ def test_a_class_that_is_never_called_has_no_precision_and_no_macro_mean():
     assert found.precision["b"].value is None
     assert found.precision[MACRO].reason == "one class is never called"
     assert found.recall["b"].value == found.f1["b"].value == 0
+    assert found.recall["b"].high > 0.7
+    assert found.f1["b"].high is None
 
 
 def test_a_panel_is_the_mean_of_its_readers_each_on_what_they_read():
@@ -43,6 +45,6 @@ def test_a_panel_is_the_mean_of_its_readers_each_on_what_they_read():
 def test_a_lead_is_paired_and_on_shared_cases():
     truth, draws = np.arange(60) % 3, resample(np.arange(60))
     calls = np.where(np.arange(60) < 30, truth, OTHER)
-    assert lead(truth, calls, calls, draws).text(".1f") == "0.0 (0.0 to 0.0)"
+    assert lead(truth, calls, calls, draws).text(".1f") == "0.0"
     partial = lead(truth, calls, np.where(np.arange(60) < 40, truth, MISSING), draws)
     assert (partial.value, partial.n) == (-0.25, 40)

@@ -101,7 +101,7 @@ def accuracy_table(found: Findings) -> pd.DataFrame:
             "Who": name,
             "n": f"{scored.accuracy.n} {'recordings' if kind == 'published' else 'lesions'}",
             "Accuracy (95 % CI)": scored.accuracy.text(".1%"),
-            "Grouped model's lead": lead.text("+.1%") if lead else "",
+            "Grouped model's lead": lead.text("+z.1%") if lead else "",
         }
         for name, kind, scored, lead in performances(found)
     )
@@ -170,7 +170,7 @@ def feature_table(weights: Weights) -> pd.DataFrame:
 
 def verdict(contest: Contest) -> str:
     compared = contest.comparison
-    difference = compared.difference.text("+.1%")
+    difference = compared.difference.text("+z.1%")
     if compared.corrected.p is None:
         return f"First less second: {difference}. No test applies: {compared.corrected.reason}."
     finding = "The models differ" if compared.corrected.rejects else "No difference is shown"
@@ -212,9 +212,9 @@ def significance_table(contest: Contest) -> pd.DataFrame:
     rows.append(
         row(compared.variances, "unequal" if compared.variances.rejects else "may be equal")
     )
-    fitting = "fits the checks above, but takes the reshuffles for independent"
+    fitting = "suits the checks above"
     rows += [row(t, fitting if t == compared.suitable else "") for t in compared.unpaired]
-    rows.append(row(compared.corrected, "allows for reshuffles of one table: quote this"))
+    rows.append(row(compared.corrected, "allows for overlap: quote this"))
     return pd.DataFrame(rows, columns=["Test", "Statistic", "p", "Reading"])
 
 

@@ -13,7 +13,9 @@ from niceai.study import jobs
 from niceai.study.access import HeldBack
 from niceai.study.actor import SYSTEM, NotAllowed
 from niceai.study.logistic import runs, workspace_cases
+from niceai.study.modelling import predictions
 from tests import builders
+from tests.trained import trained, trained_folder  # noqa: F401
 
 COLOURS = {"hyperplastic": (230, 180, 190), "serrated": (200, 190, 60), "adenoma": (140, 70, 30)}
 SOURCE = runs.Source(("C",), ("Colour co-occurrence", "Hue"))
@@ -142,3 +144,14 @@ def test_an_upload_is_checked_at_once_and_goes_with_the_cache(study, coordinator
     with pytest.raises(UserError, match="Upload it again"):
         runs.start(study, coordinator, source, "published", None)
     assert runs.results(study, coordinator, number).findings is not None
+
+
+def test_stored_features_are_those_of_the_predictions(trained):  # noqa: F811
+    given = workspace_cases.inputs(trained, SYSTEM, ["C"], ["radiomics", "colour stat"])
+    stored = predictions.feature_table(trained, SYSTEM, "C")[list(given.samples.features)]
+    np.testing.assert_array_equal(given.samples.values, stored.loc[given.rows["case_pk"]])
+    assert given.samples.families.count("Radiomics") == 93
+    assert given.samples.classes == ("hyperplastic", "adenoma")
+    assert [reader.name for reader in given.readers] == ["reader-1", "reader-2", "reader-3"]
+    with pytest.raises(UserError, match="does not name one family"):
+        workspace_cases.inputs(trained, SYSTEM, ["C"], ["colour"])
