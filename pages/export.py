@@ -13,6 +13,7 @@ from niceai.web.session import current
 from niceai.web.text import plain
 
 PREVIEW = 100
+PREVIEWED_UP_TO = 8000
 CHOICES = {
     "cases": ("Cases", "One row a case, with its histology and imported box."),
     "grades": ("Grades", "One row a read. The column “counted” marks those in the statistics."),
@@ -66,13 +67,27 @@ with right:
         )
 
     request = Request(tuple(names), identifiers, aliases, history, imported_boxes)
-    export = exports.prepare(study, user, kind, request)
+    cases = sum(exports.check(study, user, kind, request).values())
+    # Making a large export takes seconds, so it is previewed only on request.
+    eager = cases <= PREVIEWED_UP_TO and kind != "audit"
+    export = exports.prepare(study, user, kind, request) if eager else None
     if identifiers:
         st.warning("This export identifies patients. Keep it inside the hospital.")
+    with st.container(horizontal=True):
+        for number, suffix in enumerate(exports.KINDS[kind].suffixes):
+            st.link_button(
+                f"Download {exports.file_name(study, kind, suffix)}",
+                exporting.address(kind, request, suffix),
+                type="secondary" if number else "primary",
+                icon=":material/download:",
+            )
+        if not eager and st.button("Preview it, and say what is left out", type="tertiary"):
+            export = exports.prepare(study, user, kind, request)
+    if export is None:
+        st.stop()
+
     for note in export.notes:
         st.info(plain(note))
-    exporting.show_links(export, exports.KINDS[kind].suffixes)
-
     size = len(export.content)
     if isinstance(export.content, dict):
         st.caption(f"Files: {size:,}")

@@ -123,4 +123,7 @@ def _row(region: Region) -> dict[str, Any]:
 
 
 def _cell(value: object) -> str:
-    return "" if value is None or isinstance(value, dict | list) else str(value).strip()
+    if value is None or isinstance(value, dict | list):
+        return ""
+    # JSON can hold a NUL, and PostgreSQL cannot.
+    return str(value).replace("\0", "").strip()

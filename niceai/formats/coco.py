@@ -36,7 +36,7 @@ def read(document: Mapping[str, Any]) -> CaseFile:
             image = images[key]
             size = image_size(image.get("width"), image.get("height"))
             box = StatedBox(*_bounds(annotation), image_size=size)
-            label = str(categories.get(str(annotation.get("category_id")), {}).get("name", ""))
+            label = str(categories.get(str(annotation.get("category_id")), {}).get("name") or "")
             attributes = annotation.get("attributes") or {}
             details = {k: v for k, v in attributes.items() if k not in _DRAWING_STATE}
             regions.append(Region(where, str(image["file_name"]), box, label, details))

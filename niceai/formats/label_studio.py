@@ -67,7 +67,7 @@ def _regions(task: Mapping[str, Any], where: str) -> list[Region]:
     annotations = task.get("annotations") or task.get("completions") or []
     submitted = (each for each in annotations if not each.get("was_cancelled"))
     in_order = sorted(submitted, key=lambda each: each.get("updated_at") or "")
-    latest = {_annotator(each): each for each in in_order}
+    latest = {_annotator(each, position): each for position, each in enumerate(in_order, 1)}
     polyps = _polyps([_marks(reader, annotation) for reader, annotation in latest.items()])
     regions = []
     for position, marks in enumerate(polyps, 1):
@@ -100,11 +100,16 @@ def _image_key(data: Mapping[str, Any]) -> str:
     return found[0]
 
 
-def _annotator(annotation: Mapping[str, Any]) -> str:
+def _annotator(annotation: Mapping[str, Any], position: int) -> str:
     who = annotation.get("completed_by")
     if isinstance(who, dict):
         who = who.get("email") or who.get("username") or who.get("id")
-    return who if isinstance(who, str) and not who.isdigit() else f"annotator-{who or 0}"
+    if not who:
+        # Two annotations without a name are not one annotator's first and second try.
+        return f"unnamed-{position}"
+    if isinstance(who, str) and not who.isdigit():
+        return who
+    return f"annotator-{number(who, 'completed_by'):.0f}"
 
 
 def _marks(reader: str, annotation: Mapping[str, Any]) -> list[_Mark]:

@@ -42,9 +42,10 @@ def balanced_split(
     rng = np.random.default_rng(seed)
     filled = np.zeros_like(wanted)
     part = np.zeros(len(names), np.intp)
+    tie_breaks = 1 + 1e-9 * rng.random((len(names), len(weights)))
     for each in np.lexsort((rng.random(len(names)), -held.sum(axis=1))):
         # Sainte-Laguë's rule, which favours neither large nor small shares.
         fullness = ((filled + held[each] / 2) / wanted) @ held[each]
-        part[each] = rng.choice(np.flatnonzero(np.isclose(fullness, fullness.min(), atol=0)))
+        part[each] = (fullness * tie_breaks[each]).argmin()
         filled[part[each]] += held[each]
     return part[group]

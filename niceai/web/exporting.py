@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict
 from typing import TYPE_CHECKING
 from urllib.parse import urlencode
 
-import streamlit as st
 from starlette.requests import Request as HttpRequest
 from starlette.responses import PlainTextResponse, Response, StreamingResponse
 from starlette.routing import Route
@@ -14,21 +12,13 @@ from starlette.routing import Route
 from niceai.errors import UserError
 
 if TYPE_CHECKING:
-    from niceai.study.exporting.exports import Export
+    from niceai.study.exporting.selection import Request
 
 
-def show_links(export: Export, suffixes: tuple[str, ...]) -> None:
-    options = asdict(export.chosen.request)
-    query = [("kind", export.kind), *(("dataset", name) for name in options["datasets"])]
-    query += [("with", name) for name, on in options.items() if on is True]
-    with st.container(horizontal=True):
-        for suffix in suffixes:
-            st.link_button(
-                f"Download {export.file_name(suffix)}",
-                f"exports/file?{urlencode([*query, ('suffix', suffix)])}",
-                type="primary" if suffix == suffixes[0] else "secondary",
-                icon=":material/download:",
-            )
+def address(kind: str, request: Request, suffix: str) -> str:
+    """Relative to a page, so that it holds under a proxy's sub-path."""
+    query = {"kind": kind, "dataset": request.datasets, "with": request.options, "suffix": suffix}
+    return f"exports/file?{urlencode(query, doseq=True)}"
 
 
 def _download(http: HttpRequest) -> Response:
@@ -51,7 +41,8 @@ def _download(http: HttpRequest) -> Response:
         pieces = export.stream(suffix)
     except UserError as error:
         return PlainTextResponse(str(error), 403)
-    saved_as = {"content-disposition": f'attachment; filename="{export.file_name(suffix)}"'}
+    name = exports.file_name(http.state.study, export.kind, suffix)
+    saved_as = {"content-disposition": f'attachment; filename="{name}"'}
     return StreamingResponse(pieces, headers=saved_as, media_type="application/octet-stream")
 
 

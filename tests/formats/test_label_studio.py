@@ -90,6 +90,11 @@ def test_only_an_annotators_last_submission_counts():
     assert [each.grades for each in case.reads] == [{"surface_type1": 4}]
 
 
+def test_annotations_without_a_name_are_all_kept():
+    (case,) = read(*(by(who, answer("surface_t1", 4)) for who in (None, None, 1.0))).cases
+    assert [each.reader for each in case.reads] == ["unnamed-1", "unnamed-2", "annotator-1"]
+
+
 def test_other_answers_are_kept_in_the_comment():
     (case,) = read(by(1, answer("surface_t1", 4), answer("quality", "blurred"))).cases
     assert case.reads[0].comment == "quality: blurred"

@@ -1,6 +1,7 @@
 """Assigning cases to datasets, always by whole patients."""
 
 import math
+from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
@@ -99,27 +100,26 @@ def move_cases(study: Study, user: Actor, moves: Mapping[str, str], method: str)
     """Put each alias in its dataset. `method` tells the audit log how they were chosen."""
     require_coordinator(user, "move cases")
     with study.write() as session:
-        targets = {name: datasets.ensure(session, user, name) for name in set(moves.values())}
+        targets = {name: datasets.ensure(session, user, name) for name in sorted({*moves.values()})}
         moving = [
             (case, targets[moves[case.alias]])
             for case in session.scalars(select(Case))
             if case.alias in moves and case.dataset_id != targets[moves[case.alias]].id
         ]
-        routes = {(session.get_one(Dataset, case.dataset_id), to) for case, to in moving}
+        by_id = {dataset.id: dataset for dataset in session.scalars(select(Dataset))}
+        routes = Counter((by_id[case.dataset_id], target) for case, target in moving)
         _require_setup(study, user, {dataset.name for route in routes for dataset in route})
-        for source, target in routes:
+        for (source, target), count in routes.items():
             if not source.approved:
                 datasets.set_approved(session, user, target, False)
             # Somebody who has seen a case's histology still knows it in its new dataset.
             for seen in session.scalars(select(Exposure).filter_by(dataset_id=source.id)).all():
                 access.expose(session, user, [seen.user_id], target.id, [Material(seen.material)])
+            after = {"from": source.name, "cases": count, "how": method}
+            audit.record(session, user, "patients assigned", dataset_id=target.id, after=after)
         for case, target in moving:
-            source = session.get_one(Dataset, case.dataset_id)
             case.dataset_id = target.id
-            where = {"dataset_id": target.id, "case_pk": case.id}
-            audit.record(session, user, "case moved", **where, before=source.name)
-        for target in {target for _, target in routes}:
-            audit.record(session, user, "patients assigned", dataset_id=target.id, after=method)
+            audit.record(session, user, "case moved", dataset_id=target.id, case_pk=case.id)
     return len(moving)
 
 
@@ -148,8 +148,14 @@ def _require_setup(study: Study, user: Actor, involved: Collection[str]) -> list
 
 def _with_patients(session: Session) -> pd.DataFrame:
     """All cases, where `patient` numbers those that share a patient, a lesion or an image."""
-    ids = session.scalars(select(Dataset.id)).all()
-    table = queries.cases(session, ids, with_excluded=True)
+    query = select(
+        *(Case.id, Case.alias, Case.patient_id, Case.lesion_id, Case.image_id),
+        *(Case.exam_date, Case.histology_class),
+        Dataset.name.label("dataset"),
+        queries.is_included().label("included"),
+    )
+    table = queries.frame(session, query.join(Dataset).order_by(Case.id))
+    table = table.astype({"included": bool}).set_index("id")
     # Where every patient has a "lesion 1", that id links nobody.
     loose = table["lesion_id"].isin(table.loc[table["patient_id"].isna(), "lesion_id"])
     keys = (table["patient_id"], table["lesion_id"].where(loose), table["image_id"])

@@ -4,7 +4,7 @@ import io
 import tempfile
 import zipfile
 from collections.abc import Callable, Iterator
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pandas as pd
@@ -16,10 +16,10 @@ from niceai.progress import Progress, silent
 from niceai.store import files
 from niceai.study import audit, settings
 from niceai.study.actor import Actor, require_coordinator
-from niceai.study.blinding import Material
+from niceai.study.blinding import Material, View
 from niceai.study.exporting import pictures, tables
 from niceai.study.exporting.pictures import Files
-from niceai.study.exporting.selection import Request, Selection, choose
+from niceai.study.exporting.selection import Request, Selection, allowed, choose
 from niceai.study.workspace import Study
 
 XLSX_ROWS = 1_048_575
@@ -62,10 +62,6 @@ class Export:
     def notes(self) -> list[str]:
         return self.chosen.notes
 
-    def file_name(self, suffix: str) -> str:
-        synthetic = settings.get(self.chosen.study).synthetic
-        return f"{'synthetic' if synthetic else 'niceai'}-{self.kind}{suffix}"
-
     def stream(self, suffix: str, progress: Progress = silent) -> Iterator[bytes]:
         """One file, in pieces, so that memory does not grow with the number of images."""
         if suffix not in KINDS[self.kind].suffixes:
@@ -106,7 +102,7 @@ class Export:
                 Path(staging, name).replace(path / name)
 
     def _record(self) -> None:
-        options = [name for name, on in asdict(self.chosen.request).items() if on is True]
+        options = self.chosen.request.options
         with self.chosen.study.write() as session:
             for dataset_id in (*self.chosen.dataset_ids,) or (None,):
                 after = {"what": self.kind, "with": options}
@@ -115,21 +111,34 @@ class Export:
                 )
 
 
-def prepare(study: Study, user: Actor, kind: str, request: Request | None = None) -> Export:
+def check(study: Study, user: Actor, kind: str, request: Request) -> dict[View, int]:
+    """Whether the user may have this, without making it. Gives each dataset's number of cases."""
     require_coordinator(user, "export")
     if kind not in KINDS:
         raise UserError(f"There is no export {kind}. There are: {some(KINDS)}.")
-    request = request or Request()
     needs = KINDS[kind].needs
     if needs == _BOXED and request.imported_boxes:
         needs = _PICTURED
     if kind == "audit":
         # The log holds back by itself what the user may not see, and names cases by alias.
-        request = replace(request, aliases=True)
-    chosen = choose(study, user, request, *needs)
-    if chosen.cases.empty and kind != "audit":
+        return allowed(study, user, replace(request, aliases=True), *needs)
+    sizes = allowed(study, user, request, *needs)
+    if not any(sizes.values()):
         raise UserError("There are no cases to export. Import some first.")
+    return sizes
+
+
+def prepare(study: Study, user: Actor, kind: str, request: Request | None = None) -> Export:
+    request = request or Request()
+    views = list(check(study, user, kind, request))
+    chosen = choose(
+        study, user, replace(request, aliases=True) if kind == "audit" else request, views
+    )
     return Export(kind, chosen, KINDS[kind].make(chosen))
+
+
+def file_name(study: Study, kind: str, suffix: str) -> str:
+    return f"{'synthetic' if settings.get(study).synthetic else 'niceai'}-{kind}{suffix}"
 
 
 def _require_free(paths: list[Path], overwrite: bool) -> None:

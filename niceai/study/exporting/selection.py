@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import PureWindowsPath
 
 import pandas as pd
-from sqlalchemy import select
+from sqlalchemy import func, select
 
 from niceai.store import queries
 from niceai.store.tables import Case, Image, Setting
@@ -35,6 +35,11 @@ class Request:
     imported_boxes: bool = False
     """In box formats: the imported box, and not the one that the model uses."""
 
+    @property
+    def options(self) -> list[str]:
+        """The names of those that are on."""
+        return [name for name, value in vars(self).items() if value is True]
+
 
 @dataclass(frozen=True)
 class Selection:
@@ -54,15 +59,21 @@ class Selection:
         return [view.dataset_id for view in self.views]
 
 
-def choose(study: Study, user: Actor, request: Request, *materials: Material) -> Selection:
-    """The request's cases, in the order of their names, if the user may see these materials."""
+def allowed(study: Study, user: Actor, request: Request, *materials: Material) -> dict[View, int]:
+    """The request's datasets and their numbers of cases, if the user may see all that it asks."""
+    counts = select(Case.dataset_id, func.count()).group_by(Case.dataset_id)
     with study.read() as session:
-        filled = set(session.scalars(select(Case.dataset_id).distinct()))
+        filled = {row[0]: row[1] for row in session.execute(counts)}
     known = access.views(study, user).values()
     datasets = request.datasets or [view.name for view in known if view.dataset_id in filled]
     needed = [*materials] if request.aliases else [*materials, Material.CASE_IDS]
     needed += [Material.IDENTIFIERS] if request.identifiers else []
     views = access.require(study, user, datasets, *needed)
+    return {view: filled.get(view.dataset_id, 0) for view in views}
+
+
+def choose(study: Study, user: Actor, request: Request, views: list[View]) -> Selection:
+    """The cases of datasets that `allowed` has passed, in the order of their names."""
     with study.read() as session:
         cases = queries.cases(session, [view.dataset_id for view in views], with_excluded=True)
     notes = []
