@@ -99,6 +99,9 @@ class LabelStudio:
         )
 
     def api(self, method: str, path: str, **options: Any) -> Any:
-        headers = {"X-CSRFToken": self._http.cookies["csrftoken"]}
-        response = self._http.request(method, path, headers=headers, **options).raise_for_status()
+        response = self.request(method, path, **options)
         return response.json() if response.content else None
+
+    def request(self, method: str, path: str, **options: Any) -> httpx.Response:
+        headers = {"X-CSRFToken": self._http.cookies["csrftoken"]}
+        return self._http.request(method, path, headers=headers, **options).raise_for_status()

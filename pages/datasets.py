@@ -3,10 +3,10 @@
 import streamlit as st
 
 from niceai.study.blinding import Phase
-from niceai.study.reading import progress, tables
+from niceai.study.reading import progress
 from niceai.web.reading import coordinating
 from niceai.web.session import current
-from niceai.web.widgets import choose_dataset, reporting, table
+from niceai.web.widgets import choose_dataset, reporting
 
 study, user = current()
 st.title("Datasets")
@@ -27,4 +27,4 @@ with phase, reporting():
 
 with readers:
     st.subheader("All datasets")
-    table(tables.of_datasets(summaries), "datasets")
+    coordinating.show_datasets(summaries)

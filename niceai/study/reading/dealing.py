@@ -33,12 +33,12 @@ def catch_up(study: Study, works: Sequence[Work], *, afresh: bool = False) -> No
                 _share(session, work.dataset_id, level=afresh)
 
 
-def _finds_any(study: Study, query: Select[Any]) -> bool:
+def _finds_any(study: Study, query: Select[*tuple[Any, ...]]) -> bool:
     with study.read() as session:
         return session.execute(query.limit(1)).first() is not None
 
 
-def _undealt(work: Work) -> Select[Any]:
+def _undealt(work: Work) -> Select[str, int]:
     dealt = exists().where(
         Task.user_id == work.user_id, Task.case_pk == Case.id, Task.dealt_as == work.kinds[0]
     )

@@ -62,7 +62,7 @@ def summaries(study: Study, user: Actor) -> list[DatasetSummary]:
     with study.read() as session:
         cases = dict(session.execute(sizes).all())
         counted = reads.add_columns(func.count(Case.id.distinct())).group_by(Case.dataset_id)
-        read = dict(session.execute(counted).all())
+        read: dict[int, int] = dict(session.execute(counted).all())
         people = session.execute(
             reads.add_columns(Read.user_id).union(select(Assignment.dataset_id, Assignment.user_id))
         ).all()

@@ -117,7 +117,7 @@ def details(study: Study, user: Actor, token: str) -> Details:
             given,
             marker,
             read.revision if read else 0,
-            read and answers.answer_of(read),
+            answers.answer_of(read) if read else None,
             task.reference(session),
         )
 

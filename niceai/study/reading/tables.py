@@ -10,13 +10,13 @@ from niceai.study.reading.progress import DatasetSummary, ReaderProgress
 def of_datasets(summaries: Sequence[DatasetSummary]) -> pd.DataFrame:
     return pd.DataFrame(
         {
-            "Dataset": each.view.name,
-            "Phase": each.view.phase.value,
-            "Cases": each.cases,
-            "Cases with a read": each.cases_read,
-            "Readers": each.readers,
-            "Images approved": each.view.approved,
-            "Practice": each.view.practice,
+            "dataset": each.view.name,
+            "phase": each.view.phase.value,
+            "cases": each.cases,
+            "cases_read": each.cases_read,
+            "readers": each.readers,
+            "approved": each.view.approved,
+            "practice": each.view.practice,
         }
         for each in summaries
     )
@@ -25,17 +25,17 @@ def of_datasets(summaries: Sequence[DatasetSummary]) -> pd.DataFrame:
 def of_readers(readers: Sequence[ReaderProgress]) -> pd.DataFrame:
     return pd.DataFrame(
         {
-            "Reader": each.reader,
-            "Progress": 100 * each.tally.done // max(1, each.tally.total),
-            "Done": each.tally.done,
-            "Of": each.tally.total,
-            "For later": each.tally.skipped,
-            "Work": f"{each.asks}, shared" if each.shared else each.asks.value,
-            "Blind": each.blind,
-            "Seconds a case": each.seconds_per_case,
-            "Last read": each.last_read,
-            "Level": each.level,
-            "Years": each.years_experience,
+            "reader": each.reader,
+            "percent": 100 * each.tally.done // max(1, each.tally.total),
+            "done": each.tally.done,
+            "cases": each.tally.total,
+            "for_later": each.tally.skipped,
+            "work": f"{each.asks}, shared" if each.shared else each.asks.value,
+            "blind": each.blind,
+            "seconds_a_case": each.seconds_per_case,
+            "last_read": each.last_read,
+            "level": each.level,
+            "years": each.years_experience,
         }
         for each in readers
     )

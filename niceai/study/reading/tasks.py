@@ -36,7 +36,7 @@ class OpenTask:
             return None
         query = select(Consensus).filter_by(case_pk=self.case.id, outcome="agreed")
         agreed = session.scalar(query.order_by(Consensus.revision.desc()).limit(1))
-        return agreed and {"box": agreed.box, "choices": answers.choices_of(agreed)}
+        return {"box": agreed.box, "choices": answers.choices_of(agreed)} if agreed else None
 
 
 def find(session: Session, user: Actor, token: str) -> OpenTask:

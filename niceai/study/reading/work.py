@@ -79,9 +79,9 @@ class Work:
             self.answers(),
         )
 
-    def tasks(self, *columns: Any) -> Select[Any]:
+    def tasks(self, *columns: Any) -> Select[*tuple[Any, ...]]:
         """A query on this work's tasks and their cases."""
-        query: Select[Any] = (
+        query: Select[*tuple[Any, ...]] = (
             select(*columns)
             .join_from(Task, Case)
             .where(Task.user_id == self.user_id, Task.dealt_as.in_(self.kinds), self.covers())

@@ -1,14 +1,16 @@
 """The coordinator's controls for a dataset: readers, phase, approval and practice."""
 
 from collections.abc import Sequence
+from typing import Any
 
+import pandas as pd
 import streamlit as st
 
 from niceai.study import datasets
 from niceai.study.actor import Actor
 from niceai.study.blinding import Phase, View
 from niceai.study.reading import assignments, progress, tables
-from niceai.study.reading.progress import ReaderProgress
+from niceai.study.reading.progress import DatasetSummary, ReaderProgress
 from niceai.study.reading.work import Asks
 from niceai.study.workspace import Study
 from niceai.web.text import plain
@@ -32,12 +34,17 @@ def show_progress(reading: Sequence[ReaderProgress]) -> None:
     if not reading:
         st.info("Nobody is assigned to this dataset. Choose its readers below.")
         return
-    columns = {
-        "Progress": st.column_config.ProgressColumn(min_value=0, max_value=100, format="%d %%"),
-        "Seconds a case": st.column_config.NumberColumn(format="%.0f"),
-        "Last read": st.column_config.DatetimeColumn(format="distance"),
-    }
-    table(tables.of_readers(reading), "progress", column_config=columns, placeholder="")
+    _show(
+        tables.of_readers(reading),
+        "progress",
+        percent=st.column_config.ProgressColumn("Progress", max_value=100, format="%d %%"),
+        seconds_a_case=st.column_config.NumberColumn("Seconds a case", format="%.0f"),
+        last_read=st.column_config.DatetimeColumn("Last read", format="distance"),
+    )
+
+
+def show_datasets(summaries: Sequence[DatasetSummary]) -> None:
+    _show(tables.of_datasets(summaries), "datasets", approved="Images approved")
 
 
 def choose_readers(
@@ -122,3 +129,8 @@ def choose_uses(study: Study, user: Actor, view: View) -> None:
 def _warn(warnings: Sequence[str]) -> None:
     if warnings:
         st.warning(plain("\n".join(warnings)))
+
+
+def _show(frame: pd.DataFrame, name: str, **columns: Any) -> None:
+    headings = {column: column.replace("_", " ").capitalize() for column in frame}
+    table(frame, name, column_config=headings | columns, placeholder="")

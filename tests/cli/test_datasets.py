@@ -1,0 +1,60 @@
+import json
+
+import pytest
+from typer.testing import CliRunner
+
+from niceai.cli import app
+from niceai.errors import UserError
+from tests import builders
+
+
+@pytest.fixture
+def niceai(study, readers):
+    for _ in range(4):
+        builders.add_case(study, "C")
+
+    def run(words):
+        arguments = ["--workspace", str(study.folder), "dataset", *words.split()]
+        return CliRunner().invoke(app, arguments, catch_exceptions=False)
+
+    return run
+
+
+def test_a_dataset_from_assignment_to_opening(niceai):
+    assert niceai("assign C reader-1 reader-2 --boxes-only --share").stderr == ""
+    progress = json.loads(niceai("progress C --json").stdout)
+    assert [(row["reader"], row["work"], row["cases"]) for row in progress] == [
+        ("reader-1", "boxes, shared", 2),
+        ("reader-2", "boxes, shared", 2),
+    ]
+    niceai("withdraw C reader-2")
+    assert "reader-1 has 4 of 4 cases left" in niceai("phase C open").stderr
+    niceai("approve C")
+    niceai("practice C")
+    assert json.loads(niceai("list --json").stdout) == [
+        {
+            "dataset": "C",
+            "phase": "open",
+            "cases": 4,
+            "cases_read": 0,
+            "readers": 1,
+            "approved": True,
+            "practice": True,
+        }
+    ]
+    assert "will not count as blind" in niceai("assign C reader-3").stderr
+    assert "reading" in niceai("list").stdout
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        ("assign D reader-1", "no dataset D. The datasets are: C"),
+        ("assign C reader-9", "no user reader-9"),
+        ("withdraw C reader-1", "not a reader of dataset C"),
+        ("phase D open", "no dataset D"),
+    ],
+)
+def test_mistakes_name_their_cause(niceai, words, cause):
+    with pytest.raises(UserError, match=cause):
+        niceai(words)
