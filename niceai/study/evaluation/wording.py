@@ -154,7 +154,8 @@ def fidelity(analysis: Analysis) -> Worded:
 
 def comparators(analysis: Analysis) -> list[Worded]:
     ai = analysis.overall
-    tests = [{"Method": "niceAI", "AUROC": figure(ai.auroc), "n": ai.auroc.n}] + [
+    blank = dict.fromkeys(("niceAI less it", "p", "DeLong p"), "")
+    tests = [{"Method": "niceAI", "AUROC": figure(ai.auroc), **blank, "n": ai.auroc.n}] + [
         {
             "Method": each.performance.name,
             "AUROC": figure(each.performance.auroc),
@@ -178,9 +179,8 @@ def comparators(analysis: Analysis) -> list[Worded]:
         "independent. Where a patient has several, p and the interval come from resampling whole "
         "patients instead. No p is adjusted for the number of comparisons."
     )
-    columns = ["Method", "AUROC", "niceAI less it", "p", "DeLong p", "n"]
     return [
-        Worded("Comparators by AUROC", pd.DataFrame(tests, columns=columns).fillna(""), (note,)),
+        Worded("Comparators by AUROC", pd.DataFrame(tests), (note,)),
         Worded("Comparators at their cut-offs from B", pd.DataFrame(calls)),
     ]
 

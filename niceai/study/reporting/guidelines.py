@@ -98,7 +98,9 @@ def stard_ai(found: Contents) -> Worded:
         ),
         (
             "Variation and fairness",
-            subgroups and f"By {', '.join(subgroups)}. Not by any trait of the patients.",
+            each(
+                f"Subgroups: {', '.join(subgroups) or 'none'}. Patients' demographics were not used."
+            ),
         ),
         ("Errors", each("Counted under Evaluation; the Evaluation page shows their images.")),
         ("Explanations", each("See Interpretable values, and the fidelity under Evaluation.")),

@@ -1,0 +1,82 @@
+import pytest
+from playwright.sync_api import expect
+
+from benchmarks import harness
+from niceai.study.actor import SYSTEM
+from niceai.study.evaluation.evaluating import evaluate
+from tests import builders
+from tests.study.evaluation.changes import change
+from tests.trained import copy_of
+
+
+@pytest.fixture(scope="module")
+def served(trained_folder, tmp_path_factory, browser):
+    study = copy_of(trained_folder, tmp_path_factory.mktemp("evaluation") / "study")
+    change(study, "C-001", histology_class="serrated", size_mm=4, location="**rectum**")
+    change(study, "C-003", location="**rectum**")
+    builders.set_phase(study, "A", "setup")
+    with harness.Server(study.folder) as server:
+        yield study, server
+    study.close()
+    assert "Traceback" not in server.output, server.output
+
+
+def test_every_tab_and_a_comparator_trained_in_the_background(served, open_page):
+    study, server = served
+    page = open_page(server.url, "coordinator")
+    harness.visit(page, f"{server.url}/evaluation")
+    auroc = evaluate(study, SYSTEM, "C").analysis.overall.auroc
+    expect(page.get_by_test_id("stMetricValue").first).to_have_text(f"{auroc.value:.3f}")
+    expect(page.locator(".legendtext", has_text="reader-2 at")).to_be_visible()
+    with page.expect_download() as saved:
+        page.locator(".js-plotly-plot").hover()
+        page.locator(".modebar-btn").first.click()
+    assert saved.value.suggested_filename == "roc.svg"
+
+    for tab, shown in {
+        "Readers": "Readers and AI under one rule",
+        "NICE scores": "Fidelity of the explanations",
+        "PIVI and SODA": "Clinical benchmarks",
+        "Cut-offs": "Every cut-off",
+        "Calibration": "Brier score",
+        "Subgroups": "Location: **rectum**",
+        "Mistakes": "Serrated called hyperplastic (1)",
+        "Cohort": "Do the datasets differ?",
+        "Comparators": "Comparators at their cut-offs from B",
+    }.items():
+        page.get_by_role("tab", name=tab).click()
+        expect(page.get_by_text(shown).first).to_be_visible()
+
+    choice = page.get_by_test_id("stMultiSelect")
+    for network in ("ResNet-50", "ViT-S/16"):
+        choice.get_by_role("button", name=network).last.click()
+        expect(choice.get_by_text(network)).to_have_count(0)
+    harness.settle(page)
+    page.get_by_role("button", name="Train", exact=True).click()
+    expect(page.locator(".ytick", has_text="Gradient boosting")).to_be_visible(timeout=180_000)
+
+
+def test_the_report_downloads_draws_offline_and_prints(served, open_page, tmp_path):
+    _, server = served
+    page = open_page(server.url, "coordinator")
+    harness.visit(page, f"{server.url}/report")
+    expect(page.get_by_text("Held back for dataset A")).to_be_visible()
+    with page.expect_download() as saved:
+        page.get_by_role("button", name="Download the report").click()
+    saved.value.save_as(file := tmp_path / "report.html")
+
+    requests, errors = [], []
+    paper = open_page(server.url)
+    paper.on("request", lambda request: requests.append(request.url))
+    paper.on("pageerror", lambda error: errors.append(error))
+    paper.goto(file.as_uri())
+    expect(paper.get_by_text("Held back for dataset A").first).to_be_visible()
+    assert paper.locator("figure:has(svg.main-svg)").count() == paper.locator("figure").count() > 4
+    assert (requests, errors) == ([file.as_uri()], [])
+    with paper.expect_download() as figure:
+        paper.locator(".modebar-btn").first.click()
+    assert figure.value.path().read_text(encoding="utf-8").startswith("<svg")
+    paper.emulate_media(media="print")
+    overflowing = "[...document.querySelectorAll('table')].filter(t => t.offsetWidth > 681).length"
+    assert paper.evaluate(overflowing) == 0
+    assert paper.pdf().startswith(b"%PDF")

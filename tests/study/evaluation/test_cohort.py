@@ -1,0 +1,36 @@
+import pytest
+from scipy.stats import chi2_contingency
+
+from niceai.study import access
+from niceai.study.actor import SYSTEM
+from niceai.study.evaluation import wording
+from niceai.study.evaluation.cohort import cohort
+from tests.builders import add_case, set_phase
+
+
+def test_counts_and_pairwise_tests(study):
+    for dataset, adenomas, hyperplastic in (("A", 6, 2), ("B", 3, 5), ("C", 2, 2)):
+        for histology in ["adenoma"] * adenomas + ["hyperplastic"] * hyperplastic:
+            size = {"A": 5, "B": 12}.get(dataset)
+            add_case(study, dataset, histology=histology, size_mm=size, patient_id=dataset)
+    add_case(study, "A", histology=None)
+    add_case(study, "B", excluded="blurred")
+
+    found = cohort(study, SYSTEM, ["A", "B", "C"])
+    histology, size = found.traits
+    assert (found.cases, found.patients) == ({"A": 9, "B": 8, "C": 4}, {"A": 1, "B": 1, "C": 1})
+    assert histology.counts["not recorded"] == {"A": 1, "B": 0, "C": 0}
+    expected = chi2_contingency([[6, 2], [3, 5]], correction=False).pvalue
+    assert histology.tests["A and B"].p == pytest.approx(expected)
+    assert size.tests["B and C"].reason == "not recorded in one of the datasets"
+    counts, tests = (worded.table for worded in wording.cohort(found))
+    assert counts.set_index("Trait").loc["Size: 5 mm or less", "Dataset A"] == "8 (88.9%)"
+    assert tests.loc[0, "Histology"] == f"{expected:.3f}*"
+
+
+def test_it_obeys_the_phase_of_every_dataset(study, coordinator):
+    add_case(study, "A")
+    set_phase(study, "C", "open")
+    assert len(wording.cohort(cohort(study, coordinator, ["C"]))) == 1
+    with pytest.raises(access.HeldBack, match="dataset A"):
+        cohort(study, coordinator, ["A", "C"])

@@ -1,0 +1,163 @@
+import re
+from html import unescape
+
+import pytest
+from sqlalchemy import select, update
+
+from niceai.errors import UserError
+from niceai.store.tables import Case, Dataset, Read, User
+from niceai.study import access, settings
+from niceai.study.actor import SYSTEM, NotAllowed
+from niceai.study.evaluation.evaluating import evaluate
+from niceai.study.reporting import facts
+from niceai.study.reporting.contents import gather
+from niceai.study.reporting.methods import methods
+from niceai.study.reporting.report import report
+from tests import builders
+from tests.study.evaluation.changes import case, change, person
+
+
+def body(html):
+    return html.partition("<body>")[2]
+
+
+def text(html):
+    return unescape(re.sub(r"(?s)<script.*?</script>|<[^>]+>", "", body(html)))
+
+
+def test_it_holds_every_part_and_nothing_of_a_patient(trained):
+    change(trained, "C-001", excluded="MARKED reason")
+    html = report(trained, SYSTEM)
+    assert re.findall(r"<h2[^>]*>(.*?)</h2>", html) == [
+        "Flow of cases",
+        "Cohort",
+        "Agreement",
+        "Adjudication",
+        "Model",
+        "Evaluation",
+        "Interpretable values",
+        "Methods",
+        "Reporting guidelines",
+    ]
+    auroc = evaluate(trained, SYSTEM, "C").analysis.overall.auroc
+    assert f"On 23 cases of dataset C, the AI's AUROC was {auroc.text()}" in text(html)
+    assert 'class="notice"' not in html
+    assert not re.search(r"\bnan\b|\bNone\b(?! lowered)|Not in this report", text(html))
+    assert not re.search(r"""(src|href)=["'](?!#)""", body(html))
+    with trained.read() as session:
+        rows = session.execute(select(Case.case_id, Case.alias, Case.patient_id, Case.file_name))
+        assert not [word for row in rows for word in (*row, "MARKED") if word in body(html)]
+
+
+def test_users_text_stays_text(trained):
+    attack = "</script><img src=x>"
+    settings.change(trained, SYSTEM, title=attack)
+    change(trained, "C-000", location=attack)
+    with trained.write() as session:
+        session.execute(update(User).filter_by(name="reader-1").values(name=attack))
+        session.execute(update(Dataset).filter_by(name="C").values(name=attack))
+    html = report(trained, SYSTEM)
+    assert "<img" not in body(html)
+    assert text(html).count(attack) > 10
+
+
+@pytest.mark.parametrize("held", ["A", "B", "C"])
+def test_what_is_held_back_cannot_change_the_report(trained, held):
+    coordinator = person(trained, "coordinator")
+    builders.set_phase(trained, held, "reading")
+    builders.assign(trained, held, coordinator)
+
+    def made():
+        return re.sub(r"Report of .*? UTC", "", body(report(trained, coordinator, ["A", "B", "C"])))
+
+    before = made()
+    assert f"Held back for dataset {held}" in before
+    assert ("The model&#39;s card" in before, "AUROC was" in before) == (held != "B", held != "C")
+    assert ("15 adenoma" in before) == (held == "C")
+    its = Case.dataset_id == case(trained, f"{held}-000").dataset_id
+    with trained.write() as session:
+        session.execute(update(Case).where(its).values(histology_class="serrated", size_mm=7))
+        reads = update(Read).where(Read.case_pk.in_(select(Case.id).where(its)))
+        session.execute(reads.values(surface_type1=3, vessel_type2=3))
+    assert made() == before
+    assert not access.views(trained, coordinator)[held].exposed
+
+
+def test_only_a_coordinator_makes_it(study, readers, guest):
+    builders.add_case(study)
+    builders.set_phase(study, "C", "open")
+    for user in (readers[0], guest):
+        with pytest.raises(NotAllowed):
+            report(study, user)
+
+
+def test_a_study_that_has_only_begun(study):
+    with pytest.raises(UserError, match="nothing to report yet"):
+        report(study, SYSTEM)
+    builders.add_case(study, histology=None, box=None)
+    html = report(study, SYSTEM)
+    assert "There is no model yet" in html
+    assert "<script" not in html
+    assert list(methods(gather(study, SYSTEM))) == ["Cases and images"]
+
+
+def test_methods_say_what_was_done_and_no_more(study, readers):
+    cases = [builders.add_case(study) for _ in range(3)]
+    for each in cases:
+        builders.add_read(study, each, readers[0], source="imported", box=None)
+    builders.add_read(study, cases[0], readers[1], blind=False)
+    builders.set_phase(study, "C", "open")
+    first = methods(gather(study, SYSTEM))
+    assert "3 were imported" in first["Grading"]
+    assert "not blind: 1." in first["Grading"]
+    assert "made in niceAI" not in first["Grading"]
+    assert first["Consensus"].startswith("No consensus")
+    assert "Statistics" not in first
+
+    builders.add_read(study, cases[1], readers[1])
+    builders.add_consensus(study, cases[1])
+    settings.change(study, SYSTEM, serrated_as="adenoma")
+    second = methods(gather(study, SYSTEM))
+    assert "1 were made in niceAI" in second["Grading"]
+    assert "agreed on 1 cases" in second["Consensus"]
+    assert "Serrated lesions counted as adenoma" in second["Cases and images"]
+    assert "ICC(2,1)" in second["Statistics"]
+
+
+def test_the_fine_tuning_that_methods_describe_is_the_one_that_runs():
+    from niceai.model import tuning
+
+    settings = (tuning.BATCH, tuning.RATE, tuning.WEIGHT_DECAY, tuning.PATIENCE)
+    assert (*settings, tuning.VALIDATION_FOLDS) == (64, 1e-5, 1e-5, 5, 5)
+
+
+def test_the_flow_accounts_for_every_case(study, readers):
+    graded, agreed, thrown_out = (builders.add_case(study) for _ in range(3))
+    builders.add_case(study, excluded="blurred")
+    builders.add_case(study, histology="serrated", box=None)
+    builders.add_read(study, graded, readers[0])
+    builders.add_consensus(study, agreed)
+    builders.add_consensus(study, thrown_out, None, outcome="excluded")
+    assert facts.flow(study, SYSTEM).set_index("Cases")["Dataset C"].to_dict() == {
+        "Phase": "setup",
+        "Imported": "5",
+        "Excluded by a coordinator": "1",
+        "Excluded by the meeting": "1",
+        "Included": "3",
+        "Histology: adenoma": "2",
+        "Histology: serrated": "1",
+        "Grades: by consensus": "1",
+        "Grades: mean of the blind reads": "1",
+        "Grades: none": "1",
+        "Box: by consensus": "1",
+        "Box: median of the readers'": "1",
+        "Box: none": "1",
+    }
+
+
+def test_unfinished_datasets_are_left_out_once_a_test_dataset_is_open(study):
+    for name in "ACD":
+        builders.add_case(study, name)
+    assert facts.usual(study, SYSTEM) == ["A", "C", "D"]
+    builders.set_phase(study, "C", "open")
+    assert facts.usual(study, SYSTEM) == ["A", "C"]
