@@ -69,9 +69,14 @@ class Explanation:
         return self.categories[category] if category else self.overall
 
     def standing(self, feature: str) -> str:
-        """Where this polyp lies among the training cases, e.g. `higher than 88%`."""
+        """Where this polyp lies among the training cases, e.g. `higher than in 88%`."""
         share = self.percentiles[feature]
-        return f"higher than {share:.0%}" if share >= 0.5 else f"lower than {1 - share:.0%}"
+        return f"higher than in {share:.0%}" if share >= 0.5 else f"lower than in {1 - share:.0%}"
+
+    def look(self, feature: str) -> str:
+        """What this polyp has, by that feature, compared with the median training case."""
+        term = TERMS[feature]
+        return term.high if self.percentiles[feature] >= 0.5 else term.low
 
     def waterfall(self, category: str | None = None) -> Waterfall:
         """A bar for each visual idea, which opens to its features."""

@@ -2,7 +2,7 @@
 
 from niceai import nice
 from niceai.model.explanation import Explanation
-from niceai.model.vocabulary import IDEAS, TERMS
+from niceai.model.vocabulary import IDEAS
 
 _LEAST_SHOWN = 0.005
 """A smaller step would be printed as 0.00."""
@@ -58,26 +58,23 @@ def _told_apart(first: float, second: float) -> tuple[str, str]:
 
 def _reasons(explanation: Explanation) -> str:
     account = explanation.overall
-    clauses = []
-    for idea in named_ideas(explanation):
-        step, feature = account.ideas[idea], account.leading(idea)
-        clauses.append(
-            f"its {IDEAS[idea].label.lower()} points to {'adenoma' if step > 0 else 'hyperplastic'}"
-            f" ({step:+z.2f}; “{TERMS[feature].label.lower()}” is "
-            f"{explanation.standing(feature)} of them)"
-        )
+    clauses = [
+        f"its {IDEAS[idea].label.lower()} points to "
+        f"{'adenoma' if account.ideas[idea] > 0 else 'hyperplastic'} "
+        f"({account.ideas[idea]:+.2f}, led by {explanation.look(account.leading(idea))})"
+        for idea in named_ideas(explanation)
+    ]
     if not clauses:
-        return "No visual idea sets its score apart from that of the average training polyp."
-    return f"Compared with the training polyps, {', and '.join(clauses)}."
+        return "No visual idea sets its score apart from the average polyp's."
+    return f"Compared with a typical polyp, {' and '.join(clauses)}."
 
 
 def _remainder(explanation: Explanation) -> str:
     account = explanation.overall
-    distance, left = account.score - account.baseline, account.unexplained
+    told, left = account.contributions.sum(), account.unexplained
     sentence = (
-        f"Its score lies {distance:+z.2f} from the average; the measured features account for "
-        f"{distance - left:+z.2f} and leave {left:+z.2f}"
+        f"All the measured features together give {told:+z.2f} and leave {left:+z.2f} unexplained"
     )
-    if abs(left) >= max(abs(distance - left), _LEAST_SHOWN):
+    if abs(left) >= max(abs(told), _LEAST_SHOWN):
         return f"{sentence}, so they are not the main reason."
     return f"{sentence}."

@@ -27,9 +27,10 @@ class Idea:
 
 
 IDEAS = {
-    "pattern": Idea("Surface pattern", "Light and dark dots, lines and ridges, such as pits."),
-    "vessels": Idea(
-        "Vessel-like pattern", "Lines and spots that differ in redness, as vessels do."
+    # One idea, not "pits" and "vessels": in narrow-band light vessels show most in green, and
+    # white pits on brown most in redness, so neither channel belongs to one structure.
+    "detail": Idea(
+        "Surface detail", "Lines and spots that stand out: pits and vessels, but also glare."
     ),
     "coarseness": Idea("Texture coarseness", "Whether the shade changes quickly or slowly."),
     "contrast": Idea("Contrast", "How far apart the lighter and the darker parts are."),
@@ -46,7 +47,7 @@ class Term:
     """A key of IDEAS."""
     label: str
     low: str
-    """What a low value looks like, in a word or two."""
+    """What a polyp with a low value has, compared with a typical one: `a coarser texture`."""
     high: str
     sentence: str
 
@@ -58,25 +59,37 @@ def _radiomics() -> Iterator[Term]:
 
 def _colour() -> Iterator[Term]:
     for channel, noun, quantity, low, high in (
-        ("red", "red", "red light", "little red", "much red"),
-        ("green", "green", "green light", "little green", "much green"),
-        ("blue", "blue", "blue light", "little blue", "much blue"),
-        ("hue", "hue", "hue (an angle: 0° is red and 60° is yellow)", "to purple", "to yellow"),
-        ("saturation", "colour depth", "saturation (0 is grey)", "washed out", "deep"),
-        ("value", "colour brightness", "strongest of red, green and blue", "dark", "bright"),
+        ("red", "red", "red light", "less red", "more red"),
+        ("green", "green", "green light", "less green", "more green"),
+        ("blue", "blue", "blue light", "less blue", "more blue"),
+        ("hue", "hue", "hue (0° is red, 60° is yellow)", "a purpler hue", "a yellower hue"),
+        (
+            "saturation",
+            "saturation",
+            "saturation (0 is grey)",
+            "a greyer colour",
+            "a deeper colour",
+        ),
+        (
+            "value",
+            "lightness",
+            "strongest of red, green and blue",
+            "a darker colour",
+            "a lighter colour",
+        ),
     ):
         for moment, label, ends, sentence in (
             ("mean", f"Average {noun}", (low, high), f"The average of each pixel's {quantity}."),
             (
                 "spread",
                 f"Unevenness of {noun}",
-                ("even", "uneven"),
+                (f"more even {noun}", f"less even {noun}"),
                 f"How much the {quantity} varies from pixel to pixel.",
             ),
             (
                 "skewness",
                 f"Outlying spots of {noun}",
-                (f"spots: {low}", f"spots: {high}"),
+                (f"spots of {low}", f"spots of {high}"),
                 f"Whether the pixels that stand out in their {quantity} lie above the rest "
                 "(positive) or below (negative).",
             ),
@@ -86,8 +99,8 @@ def _colour() -> Iterator[Term]:
         "colour_background_cosine",
         "colour",
         "Same tint as the mucosa",
-        "different tint",
-        "same tint",
+        "a tint less like the mucosa's",
+        "a tint more like the mucosa's",
         "How closely the polyp's mix of red, green and blue matches that of the mucosa around "
         "it, however bright either is; 1 is the same mix.",
     )
@@ -95,45 +108,41 @@ def _colour() -> Iterator[Term]:
         "colour_background_distance",
         "colour",
         "Colour difference from the mucosa",
-        "blends in",
-        "stands out",
+        "a colour closer to the mucosa's",
+        "a colour farther from the mucosa's",
         "How far the polyp's average colour lies from that of the mucosa around it, whether it "
         "is browner, paler or darker.",
     )
 
 
 def _detail() -> Iterator[Term]:
-    sizes = dict(zip(DETAIL_SCALES, ("Finest", "Fine", "Medium", "Broad"), strict=True))
-    for channel, idea, noun, quantity, lower, higher in (
-        ("green", "pattern", "light and dark", "green light", "dark", "pale"),
-        ("redgreen", "vessels", "red", "redness (red minus green)", "pale", "red"),
+    sizes = dict(zip(DETAIL_SCALES, ("very fine", "fine", "medium", "broad"), strict=True))
+    for channel, noun, quantity, lower, higher in (
+        ("green", "light and dark", "green light", "dark", "pale"),
+        ("redgreen", "red", "redness (red minus green)", "pale", "red"),
     ):
         for scale, size in sizes.items():
+            name, detail = f"detail_{channel}_{scale}px", f"{size} {noun} detail"
             # A Laplacian of Gaussian answers most to a line 2 sigma wide, or a spot 2.8 across.
             marks = f"lines and spots about {2 * scale} to {3 * scale} pixels across"
+            for measure, place, where in (
+                ("strength", "", "on average over the box"),
+                ("centre", " at the centre", "at a typical place in the middle of the box"),
+            ):
+                yield Term(
+                    f"{name}_{measure}",
+                    "detail",
+                    f"{detail.capitalize()}{place}",
+                    f"less {detail}{place}",
+                    f"more {detail}{place}",
+                    f"How strongly {marks} stand out in {quantity}, {where}.",
+                )
             yield Term(
-                f"detail_{channel}_{scale}px_strength",
-                idea,
-                f"{size} {noun} pattern",
-                "faint",
-                "strong",
-                f"How strongly {marks} stand out from their surroundings in {quantity}.",
-            )
-            yield Term(
-                f"detail_{channel}_{scale}px_centre",
-                idea,
-                f"{size} {noun} pattern at the centre",
-                "faint",
-                "strong",
-                f"How strongly {marks} typically stand out in {quantity} in the middle of the "
-                "box, away from its edges.",
-            )
-            yield Term(
-                f"detail_{channel}_{scale}px_skewness",
-                idea,
-                f"{size} marks, {higher} against {lower}",
-                f"{lower} marks",
-                f"{higher} marks",
+                f"{name}_skewness",
+                "detail",
+                f"{size.capitalize()} marks, {higher} against {lower}",
+                f"{size} marks that are more often {lower}",
+                f"{size} marks that are more often {higher}",
                 f"Whether the boldest {marks} have more {quantity} than their surroundings "
                 "(positive) or less (negative).",
             )

@@ -29,12 +29,18 @@ def measured(grey):
 
 
 LOOKS = {
-    ("coarse", "fine"): (texture(grain=4), texture(grain=0.5)),
-    ("low contrast", "high contrast"): (texture(contrast=15), texture(contrast=45)),
-    ("uniform", "varied"): (texture(contrast=8, level=137), texture(contrast=45)),
-    ("dark", "bright"): (texture(level=75), texture(level=175)),
-    ("dark spots", "bright spots"): (spotted(137, 10), spotted(137, 250)),
-    ("near its darkest", "far above its darkest"): (spotted(137, 250), spotted(137, 10)),
+    ("a coarser texture", "a finer texture"): (texture(grain=4), texture(grain=0.5)),
+    ("lower contrast", "higher contrast"): (texture(contrast=15), texture(contrast=45)),
+    ("more uniform shades", "more varied shades"): (
+        texture(contrast=8, level=137),
+        texture(contrast=45),
+    ),
+    ("a darker surface", "a brighter surface"): (texture(level=75), texture(level=175)),
+    ("darker spots", "brighter spots"): (spotted(137, 10), spotted(137, 250)),
+    ("shades nearer its darkest", "shades farther above its darkest"): (
+        spotted(137, 250),
+        spotted(137, 10),
+    ),
 }
 
 

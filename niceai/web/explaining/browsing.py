@@ -28,7 +28,7 @@ def follow_link(study: Study, user: Actor) -> None:
 
 
 def choose_filter() -> Only:
-    return st.selectbox("Show", list(Only), key=_FILTER, width=280)
+    return st.selectbox("Show", list(Only), key=_FILTER, width=320)
 
 
 def choose_case(case_ids: pd.Series) -> str:

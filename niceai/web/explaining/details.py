@@ -92,7 +92,7 @@ def _features(study: Study, user: Actor, explanation: Explanation, alias: str | 
         f"{plain(term.sentence)} Here it is **{value:.3g}**, "
         f"{explanation.standing(name)} of the training polyps."
     )
-    ends = f"{term.low} ← → {term.high}"
+    ends = f"← {term.low} · {term.high} →"
     with _from_dataset_b():
         by_class = reference.distribution(study, user, name, alias)
         left, right = st.columns([2, 3], gap="medium")
@@ -100,7 +100,7 @@ def _features(study: Study, user: Actor, explanation: Explanation, alias: str | 
             widgets.chart(comparison.distribution(by_class, value, ends), "feature")
         with right, _from_dataset_b():
             crops = [each.thumbnail for each in reference.examples(study, user, name, alias)]
-            title = f"Polyps of dataset B, from low ({term.low}) to high ({term.high})"
+            title = f"From {term.low} to {term.high}"
             st.html(figures.gallery(title, crops, columns=len(reference.EXAMPLE_QUANTILES)))
     st.caption(GLOSSARY)
     digits = {"Contribution": st.column_config.NumberColumn(format="%+.3f")}

@@ -7,7 +7,6 @@ from niceai.errors import UserError
 from niceai.imaging.decode import encode
 from niceai.imaging.synthetic import Look, draw_frame
 from niceai.model.sentences import sentences
-from niceai.model.vocabulary import TERMS
 from niceai.study import access, cases, images
 from niceai.study.access import HeldBack
 from niceai.study.actor import SYSTEM, NotAllowed
@@ -34,9 +33,10 @@ def test_opinions_are_tallied_by_the_features_that_the_sentences_named(trained, 
     assert feedback.own(trained, people.coordinator, name, MODEL) is None
 
     tally = feedback.tally(trained, people.coordinator, "C")
-    said = sentences(case.explained(trained, SYSTEM, name).explanation)[1]
-    named = {f"{t.label} ({t.name})" for t in TERMS.values() if f"“{t.label.lower()}”" in said}
-    assert set(tally.features["Feature"]) == named and len(named) == 2
+    explanation = case.explained(trained, SYSTEM, name).explanation
+    assert len(tally.features) == 2
+    for feature in tally.features["Feature"].str.extract(r"\((\w+)\)$")[0]:
+        assert f"led by {explanation.look(feature)})" in sentences(explanation)[1]
     for table in (tally.features, tally.ideas):
         assert table[["Convincing", "Not convincing"]].to_numpy().tolist() == [[1, 1], [1, 1]]
     assert set(tally.opinions["By"]) == {"reader-1", "guest"}

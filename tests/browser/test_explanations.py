@@ -1,0 +1,146 @@
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from benchmarks import harness
+from niceai.imaging.decode import encode
+from niceai.imaging.synthetic import Look, draw_frame
+from niceai.study.actor import SYSTEM
+from niceai.study.explaining import case, caselist
+from tests.study.explaining.cases import alias, change
+from tests.trained import copy_of, trained_folder  # noqa: F401
+
+TRICKY = "<img src=x> ![a](b) **c**"
+
+
+@pytest.fixture(scope="module")
+def served(trained_folder, tmp_path_factory, browser):  # noqa: F811
+    study = copy_of(trained_folder, tmp_path_factory.mktemp("explained") / "study")
+    change(study, "C-001", histology=TRICKY)
+    with harness.Server(study.folder) as server:
+        yield study, server.url
+    study.close()
+    assert "Traceback" not in server.output, server.output
+
+
+def choose(page, menu, option):
+    harness.settle(page)
+    page.get_by_role("combobox", name=menu).click()
+    page.keyboard.type(option)
+    page.get_by_role("option", name=option).first.click()
+
+
+def test_one_case_answers_in_the_first_screenful_and_opens_to_its_details(served, open_page):
+    study, url = served
+    page = open_page(url, "reader-2")
+    harness.visit(page, f"{url}/compare")
+    explanation = case.explained(study, SYSTEM, alias(study, "C-000")).explanation
+    prediction = explanation.prediction
+    expect(page.locator(".why-card strong").first).to_have_text(prediction.diagnosis.capitalize())
+    scores = [f"{score:.1f}" for score in prediction.scores.values()]
+    expect(page.locator(".why-axes .why-value b")).to_have_text(scores)
+    expect(page.locator(".why-axes .why-track .why-dot")).to_have_count(3 * 6)
+    for part in (".why-viewer", ".why-words", ".why-axes", ".why-fall"):
+        expect(page.locator(part).first).to_be_in_viewport(ratio=0.99)
+
+    idea = explanation.overall.ideas.index[0]
+    page.locator(".why-fall summary").first.click()
+    expect(page.get_by_text(explanation.overall.leading(idea), exact=True).first).to_be_visible()
+
+    mask = page.locator("img.why-mask")
+    expect(mask).to_have_css("opacity", "0")
+    page.get_by_text("Mask", exact=True).click()
+    expect(mask).to_have_css("opacity", "1")
+    page.keyboard.press("ArrowRight")
+    expect(page.locator(".why-card").last).to_contain_text(TRICKY)
+    expect(mask).to_have_css("opacity", "1")
+    expect(page).to_have_url(re.compile(alias(study, "C-001")))
+
+    page.get_by_role("tab", name="Features").click()
+    expect(page.locator(".why-gallery img")).to_have_count(5)
+    page.get_by_role("tab", name="Similar cases").click()
+    expect(page.locator(".why-gallery img")).to_have_count(8)
+    page.get_by_role("tab", name="Exact sum").click()
+    expect(page.get_by_text("Clipping to 0-5")).to_have_count(6)
+    page.get_by_role("tab", name="Is it convincing?").click()
+    page.get_by_role("textbox").fill("It looked at glare")
+    page.get_by_role("button", name="Not convincing").click()
+    expect(page.get_by_text("You marked it as not convincing.")).to_be_visible()
+
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Sheet").click()
+    page.set_content(download.value.path().read_text())
+    expect(page.locator("h1")).to_contain_text("C-001")
+    for paper in ("A4", "Letter"):
+        assert len(re.findall(rb"/Type\s*/Page\b", page.pdf(format=paper))) == 1
+
+
+def test_a_click_on_a_point_opens_its_case(served, open_page):
+    study, url = served
+    page = open_page(url, "coordinator")
+    harness.visit(page, f"{url}/overview")
+    points = page.locator(".js-plotly-plot").first.locator(".scatterlayer .point")
+    expect(points).to_have_count(24)
+    places = [point.bounding_box() for point in points.all()]
+    top = min(places, key=lambda place: place["y"])
+    page.mouse.click(top["x"] + top["width"] / 2, top["y"] + top["height"] / 2, delay=50)
+    scored = caselist.scored(study, SYSTEM, "C")
+    expect(page.locator(".why-axes .why-value b").first).to_have_text(
+        f"{scored['surface_type1'].max():.1f}"
+    )
+    expect(page).to_have_url(re.compile(r"/compare\?case=P"))
+
+
+def test_a_guest_steps_through_the_coordinators_presentation(served, open_page):
+    _, url = served
+    page = open_page(url, "coordinator")
+    harness.visit(page, f"{url}/present")
+    for case_id in ("C-002", "C-003"):
+        choose(page, "Cases, in the order", case_id)
+        page.keyboard.press("Escape")
+    page.get_by_role("textbox", name="Name").fill("Rounds")
+    page.get_by_role("button", name="Save").click()
+    expect(page.get_by_text("Rounds · 2 cases")).to_be_visible()
+
+    page = open_page(url, "guest")
+    harness.visit(page, f"{url}/present")
+    page.get_by_role("button", name="Start").click()
+    # Unanswered cards, readers' dots, the AI's scores, waterfalls.
+    parts = (".why-card:has-text('?')", ".why-track .why-dot", ".why-band", ".why-fall")
+    for counts in ((3, 0, 0, 0), (2, 18, 0, 0), (1, 18, 6, 0), (1, 18, 6, 1), (0, 18, 6, 1)):
+        for part, count in zip(parts, counts, strict=True):
+            expect(page.locator(part)).to_have_count(count)
+        expect(page.locator(".why-image")).to_be_visible()
+        harness.settle(page)
+        assert not re.search("C-002|reader-1", page.content())
+        page.keyboard.press("ArrowRight")
+    expect(page.get_by_text("Case 2 of 2")).to_be_visible()
+    expect(page.locator(parts[0])).to_have_count(3)
+
+
+def test_an_uploaded_image_is_explained_once_a_box_is_drawn(served, open_page):
+    study, url = served
+    frame = draw_frame(Look(1, 5, 1, 5, 1, 5), seed=7, size=(320, 240))
+    page = open_page(url, "guest")
+    harness.visit(page, f"{url}/try_image")
+    for name, content, then in (
+        ("notes.jpg", b"no image", page.get_by_text("notes.jpg is not a JPEG")),
+        ("polyp.png", encode(frame.pixels, "png"), canvas := page.locator("canvas.upper-canvas")),
+    ):
+        file = {"name": name, "mimeType": "image/png", "buffer": content}
+        page.locator("input[type=file]").set_input_files(file)
+        expect(then).to_be_visible()
+    harness.settle(page)
+    place, box = canvas.bounding_box(), frame.box
+    zoom = place["width"] / 320
+    page.mouse.move(place["x"] + box.x * zoom, place["y"] + box.y * zoom)
+    page.mouse.down()
+    page.mouse.move(place["x"] + box.right * zoom, place["y"] + box.bottom * zoom, steps=3)
+    page.mouse.up()
+    expect(page.locator(".why-card strong")).to_have_text(["Adenoma"])
+    expect(page.locator(".why-fall").first).to_be_visible()
+    expect(page.get_by_role("button", name="Keep it")).to_have_count(0)
+    assert len(list((study.folder / "images").rglob("*/*"))) == 94
+    page.get_by_role("button", name="Draw another box").click()
+    expect(canvas).to_be_visible()
