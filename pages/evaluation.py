@@ -41,8 +41,13 @@ def show_readers() -> None:
 
 
 def show_scores() -> None:
-    for table in (*wording.correlations(analysis), wording.fidelity(analysis)):
-        show_worded(table)
+    left, right = st.columns([3, 2], gap="large")
+    with right:
+        show_worded(wording.fidelity(analysis))
+    if readers := {reader.name: reader for reader in analysis.evidence.readers}:
+        with left:
+            name = st.selectbox("Grades of", readers, width=260, label_visibility="collapsed")
+            show_worded(wording.correlations(analysis, [readers[name]]))
 
 
 def show_comparators() -> None:
@@ -110,9 +115,6 @@ with headline[2]:
     show_figure("Sensitivity", calls.sensitivity)
 with headline[3]:
     show_figure("Specificity", calls.specificity)
-if analysis.spearman:
-    with headline[4]:
-        show_figure("Spearman with the grades", analysis.spearman.mean.estimate, ".3f")
 if evaluation.left_out:
     st.warning(plain(evaluation.not_counted()))
 
@@ -134,3 +136,7 @@ for tab, show in zip(tabs, sections.values(), strict=True):
         with tab:
             show()
 st.caption(plain(f"{evaluation.counted()} {wording.INTERVALS}"))
+# Drawn last, as the slowest, so that the rest of the page does not wait for it.
+if analysis.spearman:
+    with headline[4]:
+        show_figure("Spearman with the grades", analysis.spearman.mean.estimate, ".3f")

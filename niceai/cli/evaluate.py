@@ -82,7 +82,11 @@ def _figures(evaluation: Evaluation) -> dict[str, object]:
         "surface_alone": _performance(surface),
         "vessels_alone": _performance(vessels),
         "spearman": analysis.spearman and _correlation(analysis.spearman),
-        "correlations": [_correlation(each) for each in analysis.correlations],
+        "correlations": [
+            _correlation(each)
+            for reader in analysis.evidence.readers
+            for each in analysis.correlations(reader)
+        ],
         "fidelity": analysis.fidelity,
         "readers": analysis.matches,
         "own_diagnoses": analysis.own_diagnoses,

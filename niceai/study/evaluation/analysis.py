@@ -6,6 +6,7 @@ from functools import cached_property
 import pandas as pd
 
 from niceai.formats.case_table import LOCATIONS
+from niceai.stats.agreement import CORRELATIONS
 from niceai.stats.bootstrap import Resamples, resample
 from niceai.stats.estimate import Estimate
 from niceai.stats.reliability import Reliability, r_squared, reliability
@@ -63,6 +64,7 @@ class Analysis:
     def __init__(self, evidence: Evidence) -> None:
         self.evidence = evidence
         self.sample = Sample.of(evidence.cases)
+        self._correlated: dict[Reader, list[Correlation]] = {}
 
     @cached_property
     def overall(self) -> Performance:
@@ -105,10 +107,11 @@ class Analysis:
             return None
         return self._correlations(self.evidence.readers[0], ("spearman",))[0]
 
-    @cached_property
-    def correlations(self) -> list[Correlation]:
-        both = ("spearman", "kendall")
-        return [c for reader in self.evidence.readers for c in self._correlations(reader, both)]
+    def correlations(self, reader: Reader) -> list[Correlation]:
+        """Spearman, then Kendall. They are the slowest figures, so each reader's wait their turn."""
+        if reader not in self._correlated:
+            self._correlated[reader] = self._correlations(reader, CORRELATIONS)
+        return self._correlated[reader]
 
     @cached_property
     def fidelity(self) -> dict[str, Estimate]:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from niceai.nice import DIAGNOSTIC_CATEGORIES
-from niceai.stats.agreement import CORRELATIONS, Mean
+from niceai.stats.agreement import Mean
 from niceai.stats.agreement.pairs import sample_pair
 from niceai.stats.agreement.sampled import Sampled
 from niceai.stats.agreement.tally import Tally, ratio
@@ -108,7 +108,7 @@ def correlations(
     draws: Resamples,
     reader: Reader,
     categories: tuple[str, ...],
-    measures: tuple[str, ...] = CORRELATIONS,
+    measures: tuple[str, ...],
 ) -> list[Correlation]:
     """One for each measure. These need no histology, so every graded case counts."""
     sampled: dict[str, dict[str, Sampled]] = {}

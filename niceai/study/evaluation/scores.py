@@ -12,7 +12,7 @@ from niceai.model.comparators import LABELS
 from niceai.stats.roc import youden_cutoff
 from niceai.store import queries
 from niceai.store.tables import Comparator, ComparatorScore
-from niceai.study import access
+from niceai.study import access, accounts
 from niceai.study.actor import Actor
 from niceai.study.evaluation.analysis import Rival
 from niceai.study.evaluation.readers import reader_column
@@ -36,13 +36,12 @@ def of_ai(rows: pd.DataFrame) -> pd.DataFrame:
 def of_readers(session: Session, dataset_ids: list[int], two_class: dict[str, int]) -> pd.DataFrame:
     """By case, the columns of every `Reader`."""
     reads = queries.last_blind(queries.reads(session, dataset_ids)).set_index("case_pk")
+    labels = accounts.reader_labels(session, hide_names=True)
     stated = reads["diagnosis"].map(two_class).astype(float)
     # A stated class that is neither of the two is a call, but for neither side.
     reads["diagnosis"] = stated.fillna(0.5).where(reads["diagnosis"].notna())
-    each = {
-        0: queries.reference_grades(session, dataset_ids),
-        **dict(iter(reads.groupby("user_id"))),
-    }
+    each = {labels[key].number: own for key, own in reads.groupby("user_id")}
+    each[0] = queries.reference_grades(session, dataset_ids)
     columns = {
         reader_column(number, what): values
         for number, own in each.items()

@@ -13,6 +13,7 @@ from niceai.study.agreement.wording import Worded
 from niceai.study.evaluation.analysis import Analysis
 from niceai.study.evaluation.benchmarks import Benchmark
 from niceai.study.evaluation.cohort import Cohort
+from niceai.study.evaluation.readers import Reader
 from niceai.study.evaluation.sample import Calls, CutOff, Performance
 
 INTERVALS = (
@@ -29,7 +30,7 @@ def everything(analysis: Analysis) -> list[Worded]:
         diagnosis(analysis),
         readers(analysis),
         own_diagnoses(analysis),
-        *correlations(analysis),
+        correlations(analysis, analysis.evidence.readers),
         fidelity(analysis),
         *comparators(analysis),
         benchmarks(analysis),
@@ -120,24 +121,24 @@ def own_diagnoses(analysis: Analysis) -> Worded:
     return Worded("The readers' own diagnoses", pd.DataFrame(rows), (note,))
 
 
-def correlations(analysis: Analysis) -> list[Worded]:
-    if not analysis.evidence.readers:
-        return []
-    tables = []
-    for measure, name in (("spearman", "Spearman"), ("kendall", "Kendall tau-b")):
-        columns = {
-            each.reader: {
-                "Mean of surface and vessels": f"{figure(each.mean.estimate)} {each.mean.caveat}",
-                **{LABELS[key]: figure(value) for key, value in each.categories.items()},
-                **_size(each.mean.estimate),
-            }
-            for each in analysis.correlations
-            if each.measure == measure
+def correlations(analysis: Analysis, chosen: Sequence[Reader]) -> Worded:
+    rows = []
+    for reader in chosen:
+        spearman, kendall = analysis.correlations(reader)
+        pairs = {
+            f"Mean of surface and vessels {spearman.mean.caveat}".strip(): (
+                spearman.mean.estimate,
+                kendall.mean.estimate,
+            )
+        } | {
+            LABELS[key]: (rho, kendall.categories[key]) for key, rho in spearman.categories.items()
         }
-        table = pd.DataFrame(columns).astype(str).rename_axis("NICE score")
-        title = f"{name} between the AI's scores and the grades"
-        tables.append(Worded(title, table.reset_index(allow_duplicates=True)))
-    return tables
+        rows += [
+            {"Reader": reader.name, "NICE score": name, "Spearman": figure(rho)}
+            | {"Kendall tau-b": figure(tau), **_size(rho)}
+            for name, (rho, tau) in pairs.items()
+        ]
+    return Worded("The AI's scores against the grades", pd.DataFrame(rows))
 
 
 def fidelity(analysis: Analysis) -> Worded:

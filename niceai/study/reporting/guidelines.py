@@ -98,9 +98,7 @@ def stard_ai(found: Contents) -> Worded:
         ),
         (
             "Variation and fairness",
-            each(
-                f"Subgroups: {', '.join(subgroups) or 'none'}. Patients' demographics were not used."
-            ),
+            each(f"Subgroups: {', '.join(subgroups) or 'none'}. No demographics were used."),
         ),
         ("Errors", each("Counted under Evaluation; the Evaluation page shows their images.")),
         ("Explanations", each("See Interpretable values, and the fidelity under Evaluation.")),

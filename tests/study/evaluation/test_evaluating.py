@@ -45,7 +45,8 @@ def test_figures_match_scikit_learn_and_scipy(trained):
     rho = [stats.spearmanr(ai[c], mean[c]).statistic for c in nice.DIAGNOSTIC_CATEGORIES]
     assert analysis.spearman.mean.estimate.value == pytest.approx(np.mean(rho))
     second = reads[reads["reader"] == "reader-2"].set_index("case_pk")["vessel_type1"]
-    (tau,) = (c for c in analysis.correlations if (c.reader, c.measure) == ("reader-2", "kendall"))
+    _, tau = analysis.correlations(analysis.evidence.readers[2])
+    assert (tau.reader, tau.measure) == ("reader-2", "kendall")
     expected = stats.kendalltau(ai["vessel_type1"], second).statistic
     assert tau.categories["vessel_type1"].value == pytest.approx(expected)
     fitted = models.active_model(trained, SYSTEM).fitted
@@ -137,6 +138,15 @@ def test_only_blind_reads_count_and_a_stated_diagnosis_is_kept_apart(trained):
     assert "reader-4" not in {match.reader for match in analysis.matches}
     (own,) = analysis.own_diagnoses
     assert (own.reader, own.calls.tp, own.calls.indeterminate) == ("reader-1", 1, 1)
+
+
+def test_a_reader_keeps_their_own_grades_whatever_accounts_came_before(trained):
+    late = builders.add_user(trained, "reader-4")
+    for name in ("C-000", "C-001"):
+        builders.add_read(trained, row := case(trained, name), late, box=row.box)
+    matches = evaluate(trained, SYSTEM, "C").analysis.matches
+    assert [(m.reader, m.number, m.auroc.n) for m in matches[-2:]] == [("reader-4", 4, 2)] * 2
+    assert matches[-2].cut_off.reason == "too few grades on B"
 
 
 def test_without_grades_or_dataset_b_the_rest_still_shows(trained):
