@@ -14,6 +14,11 @@ from niceai.web.text import plain
 from niceai.web.widgets import chart, reporting
 
 
+def show_every_pair() -> None:
+    show_worded(wording.by_pair(result))
+    show_worded(wording.pairs(result))
+
+
 def show_categories() -> None:
     measure = st.selectbox(
         "Statistic", result.grades.means, format_func=lambda key: MEASURES[key].label, width=220
@@ -79,6 +84,7 @@ if len(result.readers) < 2:
 show_headline(result)
 sections = {
     "Pairs": lambda: explore_pairs(study, user, result),
+    "Pairs in full": show_every_pair,
     "Categories": show_categories,
     "All readers": show_together,
     "Each reader": show_each_reader,

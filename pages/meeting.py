@@ -105,13 +105,16 @@ def show_minutes() -> None:
 
 
 study, user = current()
-known = datasets.listed(study, user)
+ready = [v for v in datasets.listed(study, user) if v.phase in (Phase.ADJUDICATING, Phase.OPEN)]
+if not ready:
+    st.title("Meeting")
+    st.info("A dataset's meeting starts here once a coordinator moves it to adjudicating.")
+    st.stop()
 bar = st.container(horizontal=True, vertical_alignment="bottom")
 with bar:
-    ready = [v for v in known if v.phase in (Phase.ADJUDICATING, Phase.OPEN)]
-    sitting = [v.name for v in ready if v.phase is Phase.ADJUDICATING]
+    sitting = [v.name for v in ready if v.phase is Phase.ADJUDICATING] or ["C", "B"]
     view = choose_dataset(
-        study, user, Material.READS, prefer=sitting or ("C", "B"), among=ready or known
+        study, user, Material.READS, prefer=sitting, among=ready, key="meeting dataset"
     )
 agenda = meeting.agenda(study, user, view.name)
 if agenda.cases.empty:

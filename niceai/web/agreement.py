@@ -16,6 +16,7 @@ from niceai.web.text import plain
 from niceai.web.widgets import chart, reporting, table
 
 _PICTURES = 12
+_WRAPPED_ROWS = 40
 
 
 def show_headline(result: BetweenReaders) -> None:
@@ -47,7 +48,8 @@ def _figure(
 def show_worded(worded: wording.Worded) -> None:
     st.markdown(f"**{worded.title}**")
     if not worded.table.empty:
-        table(worded.table, "-".join(worded.title.split(":")[0].lower().replace(",", "").split()))
+        name = "-".join(worded.title.split(":")[0].lower().replace(",", "").split())
+        table(worded.table, name, wrap=len(worded.table) <= _WRAPPED_ROWS)
     if worded.notes:
         st.caption(plain("\n".join(worded.notes)))
 
@@ -87,8 +89,6 @@ def explore_pairs(study: Study, user: Actor, result: BetweenReaders) -> None:
         with left, reporting():
             st.markdown(f"**{plain(first)} gave {one} and {plain(second)} gave {other}**")
             _show_cases(study, user, cases, result.names)
-    show_worded(wording.by_pair(result))
-    show_worded(wording.pairs(result))
 
 
 def _clicked(figure: go.Figure, name: str, scope: str) -> tuple[int, int] | None:

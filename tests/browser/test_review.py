@@ -183,6 +183,7 @@ def test_the_agreement_page_lists_the_cases_of_a_cell(served, open_page):
     expect(page.get_by_test_id("stImageCaption")).to_have_text([cases[1].alias])
 
     for tab, words in [
+        ("Pairs in full", "Each pair in each category"),
         ("Categories", "By category"),
         ("All readers", "Agreement on the diagnosis"),
         ("Each reader", "Against the rest"),

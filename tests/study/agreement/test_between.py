@@ -93,7 +93,8 @@ def test_a_guest_sees_no_reader_by_name(study, guest, cases):
     habits = agreement.reader_habits(study, guest, "C")
     tables = wording.everything(found, (), habits, agreement.against_histology(study, guest, "C"))
     text = "".join(worded.table.to_csv() + "".join(worded.notes) for worded in tables)
-    assert "Reader 2" in text
+    assert len(found.readers) == 3
+    assert all(name.startswith("Reader ") and name in text for name in found.readers)
     assert "reader-1" not in text
     assert found.names.str.contains("secret").all()
 
