@@ -6,7 +6,7 @@ from datetime import datetime
 import pandas as pd
 
 from niceai import nice
-from niceai.model.recipes import Recipe
+from niceai.model.recipes import RECIPES, Recipe
 from niceai.stats.estimate import Estimate
 
 
@@ -63,7 +63,10 @@ class Card:
         if not self.had_a:
             return "Frozen, with its head cross-fitted on B, as there was no dataset A."
         if not self.recipe.max_epochs:
-            return "Frozen, with its head fitted on A."
+            capped = self.recipe.name in RECIPES and RECIPES[self.recipe.name].max_epochs
+            return "Frozen, with its head fitted on A." + (
+                " Epochs were capped at 0." if capped else ""
+            )
         run = f"Fine-tuned on A for {self.epochs} of at most {self.recipe.max_epochs:,} epochs"
         if self.frozen:
             return f"{run}. None lowered the validation loss, so the pretrained weights were kept."

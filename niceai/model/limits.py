@@ -45,7 +45,7 @@ class Limits:
 
         tint = quality[:, TINT]
         tint_centre = tint.mean(axis=0)
-        precision = np.linalg.inv(np.cov(tint.T) + 0.005**2 * np.eye(2))
+        precision = np.linalg.inv(np.cov(tint.T) + 0.005**2 * np.eye(2)).astype(float)
         distances = _distance(tint - tint_centre, precision)
         return cls(
             centre,

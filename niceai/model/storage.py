@@ -1,19 +1,19 @@
 """A model as files: arrays in safetensors and the rest in JSON, so loading one runs no code."""
 
-import json
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
 import pandas as pd
 import safetensors.numpy
-from pydantic import TypeAdapter
+from pydantic import Field, TypeAdapter
 from safetensors import SafetensorError
 
 from niceai import nice
 from niceai.errors import UserError
 from niceai.model.card import Card
+from niceai.model.features import INTERPRETABLE
 from niceai.model.fitted import QUANTILES, FittedModel, Scale, Workings
 from niceai.model.limits import Limits
 from niceai.model.linear import Linear
@@ -45,6 +45,8 @@ class _Description:
 
 
 _JSON = TypeAdapter(_Description)
+_Name = Annotated[str, Field(pattern=f"^({'|'.join(INTERPRETABLE + nice.CATEGORIES)})$")]
+_TABLES = TypeAdapter(dict[str, dict[str, list[bool | int | float | _Name | None]]])
 
 
 def to_files(model: FittedModel, card: Card, workings: Workings) -> dict[str, bytes]:
@@ -57,7 +59,7 @@ def to_files(model: FittedModel, card: Card, workings: Workings) -> dict[str, by
     return {
         DESCRIPTION: _JSON.dump_json(_Description(1, card), indent=2),
         ARRAYS: safetensors.numpy.save(arrays),
-        WORKINGS: TypeAdapter(dict[str, Any]).dump_json(tables),
+        WORKINGS: _TABLES.dump_json(tables),
     }
 
 
@@ -93,25 +95,39 @@ def read_model(card: Card, arrays: bytes) -> FittedModel:
 
 def read_workings(content: bytes) -> Workings:
     try:
-        return Workings(**{name: pd.DataFrame(t) for name, t in json.loads(content).items()})
-    except (ValueError, TypeError, AttributeError) as error:
+        tables = _TABLES.validate_json(content)
+        return Workings(**{name: pd.DataFrame(table) for name, table in tables.items()})
+    except (ValueError, TypeError) as error:
         raise Unreadable from error
 
 
 def _is_whole(model: FittedModel, card: Card, stored: Mapping[str, Any]) -> bool:
     deep, scores = np.size(model.head.centre), len(model.categories)
     features = len(model.recipe.interpretable)
-    shapes = {
-        "head.weights": (deep, 1),
-        "regressions.weights": (deep, scores),
-        "scale.knots": (features, len(QUANTILES)),
-        "explanation.weights": (features, scores),
-        "calibration.weights": (1, 1),
-        "limits.centre": (deep,),
+    sizes = {
+        "head": (deep, 1),
+        "regressions": (deep, scores),
+        "explanation": (features, scores),
+        "calibration": (1, 1),
     }
+    shapes: dict[str, tuple[int, ...]] = {
+        "scale.knots": (features, len(QUANTILES)),
+        "limits.centre": (deep,),
+        "limits.spread": (deep,),
+        "limits.axes": (deep, model.limits.axes.size // max(deep, 1)),
+        "limits.tint_centre": (2,),
+        "limits.tint_precision": (2, 2),
+    }
+    for part, size in sizes.items():
+        shapes |= {
+            f"{part}.centre": size[:1],
+            f"{part}.weights": size,
+            f"{part}.baseline": size[1:],
+        }
     return (
         set(nice.DIAGNOSTIC_CATEGORIES) <= set(model.categories) <= set(nice.CATEGORIES)
+        and "B" in card.data
         and card.spearman.keys() == card.uncertainty.keys() == card.fidelity.keys()
-        and all(stored[name].shape == shape for name, shape in shapes.items())
+        and all(array.shape == shapes.get(name, ()) for name, array in stored.items())
         and all(np.isfinite(array).all() for array in stored.values())
     )

@@ -51,6 +51,11 @@ def import_model(study: Study, user: Actor, file: Path | IO[bytes]) -> StoredMod
     require_coordinator(user, "import a model")
     contents = _unzip(file)
     card = storage.read_card(contents[storage.DESCRIPTION])
+    # A second copy would not know which of this study's cases it was fitted on.
+    for known in models.listed(study, user):
+        description = known.folder / storage.DESCRIPTION
+        if description.is_file() and description.read_bytes() == contents[storage.DESCRIPTION]:
+            raise UserError(f"This model is here already, as {known.name}.")
     recipe = card.recipe
     # A recipe names a network to build, so only those that this version knows are taken.
     if replace(recipe, max_epochs=0) not in [replace(r, max_epochs=0) for r in RECIPES.values()]:

@@ -170,9 +170,8 @@ def store(study: Study, model: StoredModel, answers: Sequence[Answer]) -> None:
         # A patient may have been erased while their case was being scored.
         present = session.scalars(select(Case.id).where(Case.id.in_(packed))).all()
         for part, table in enumerate((Row, PredictionDetail)):
-            session.execute(
-                delete(table).where(table.model_id == model.id, table.case_pk.in_(present))
-            )
+            old = delete(table).filter_by(model_id=model.id)
+            session.execute(old.where(table.__table__.c.case_pk.in_(present)))
             if rows := [packed[case_pk][part] for case_pk in present if packed[case_pk][part]]:
                 session.execute(insert(table), rows)
 

@@ -23,7 +23,7 @@ def show_card(study: Study, user: Actor, model: StoredModel) -> None:
         "  \n".join(f"**{plain(label)}:** {plain(text)}" for label, text in card.facts().items())
     )
     with right:
-        table(card.figures(), f"{model.name}-figures")
+        table(card.figures(), f"{model.name}-figures", wrap=True)
         st.caption(
             "On dataset B, each case scored by a fit that never saw its patient, with 95 % "
             "intervals. Fidelity is the share of a score that the interpretable features account "

@@ -89,7 +89,7 @@ def show_models(study: Study, user: Actor, model: StoredModel) -> None:
         known = {each.name: each for each in models.listed(study, user)}
         if len(known) > 1 and (names := st.multiselect("Compare cards", known, width=480)):
             cards = comparing.side_by_side(study, user, [known[name] for name in names])
-            widgets.table(cards.reset_index(names="Line"), "model-cards")
+            widgets.table(cards.reset_index(names="Line"), "model-cards", wrap=True)
     if user.is_coordinator:
         offer_import(study, user)
 

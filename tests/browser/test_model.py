@@ -1,0 +1,46 @@
+from playwright.sync_api import expect
+
+from benchmarks import harness
+from niceai.study.actor import SYSTEM
+from niceai.study.modelling import models, predictions
+
+
+def test_a_coordinator_trains_the_published_recipe_and_sees_how_it_was_built(trained, open_page):
+    models.delete(trained, SYSTEM, "default-1")
+    with harness.Server(trained.folder) as server:
+        page = open_page(server.url, "coordinator")
+        harness.visit(page, f"{server.url}/model")
+        expect(page.get_by_text("There is no model yet")).to_be_visible()
+        page.get_by_text("published", exact=True).click()
+        page.get_by_label("Most epochs", exact=True).fill("1")
+        page.keyboard.press("Enter")
+        harness.settle(page)
+        page.get_by_role("button", name="Train and score").click()
+        expect(page.get_by_role("progressbar")).to_be_visible()
+
+        page.close()
+        page = open_page(server.url, "coordinator")
+        harness.visit(page, f"{server.url}/model")
+        expect(page.get_by_role("button", name="Train a new model")).to_be_visible(timeout=500_000)
+        expect(page.get_by_text("Fine-tuned on A for 1 of at most 1 epochs")).to_be_visible()
+        for tab, shown in {
+            "Training": "Cross-entropy",
+            "Correlation map": "correlate beyond ±0.5",
+            "Selection": "Explained variance",
+            "Interpretable values": "The published measure",
+            "Scoring": "Score new and changed cases",
+            "All models": "Use published-2",
+        }.items():
+            page.get_by_role("tab", name=tab).click()
+            expect(page.get_by_text(shown).first).to_be_visible()
+        page.get_by_text("Export", exact=True).last.click()
+        with page.expect_download() as download:
+            page.get_by_role("button", name="Download published-2.zip").click()
+        page.locator("input[type=file]").set_input_files(
+            {"name": "m.zip", "mimeType": "application/zip", "buffer": b"not a model"}
+        )
+        page.get_by_role("button", name="Import and use it").click()
+        expect(page.get_by_text("is not a model from")).to_be_visible()
+        assert download.value.path().stat().st_size > 90_000_000
+    assert "Traceback" not in server.output, server.output
+    assert predictions.prediction_table(trained, SYSTEM, "C")["score"].count() == 24

@@ -1,0 +1,128 @@
+import json
+from io import BytesIO
+from itertools import chain
+from zipfile import ZipFile
+
+import numpy as np
+import pytest
+import safetensors.numpy
+
+from niceai.errors import UserError
+from niceai.model import weights
+from niceai.study import access
+from niceai.study.actor import SYSTEM, NotAllowed, Role
+from niceai.study.modelling import cohort, comparing, exchange, models, predictions, scoring
+from tests import builders
+from tests.trained import train
+
+
+def exported(study):
+    exchange.export_model(study, SYSTEM, models.active_model(study, SYSTEM), file := BytesIO())
+    with ZipFile(file) as archive:
+        return {name: archive.read(name) for name in archive.namelist()}
+
+
+def zipped(contents):
+    with ZipFile(file := BytesIO(), "w") as archive:
+        for name, content in contents.items():
+            archive.writestr(name, content)
+    return file
+
+
+def test_an_exported_model_scores_the_same_in_an_empty_workspace(trained, study, monkeypatch):
+    monkeypatch.setattr(weights, "_from_hub", None)
+    model = exchange.import_model(study, SYSTEM, zipped(exported(trained)))
+    assert model.imported
+    assert models.card(study, SYSTEM, model).data["B"].cases == 40
+    (subject,) = cohort.subjects(trained, cohort.labelled(trained, ["C"])[:1])
+    builders.add_case(study, pixels=subject.copy.pixels(), box=subject.box)
+    scoring.predict(study, SYSTEM)
+    here, there = (predictions.prediction_table(s, SYSTEM, "C").iloc[0] for s in (study, trained))
+    assert here["probability"] == pytest.approx(there["probability"], abs=1e-4)
+    assert not here["fitted_on"]
+
+
+def test_an_export_holds_nothing_of_any_case(trained):
+    contents, cases = exported(trained), cohort.labelled(trained, ["A", "B", "C"])
+    text = (contents["model.json"] + contents["workings.json"]).decode()
+    names = cases[["case_id", "alias", "patient_id", "file_name", "sha256"]].to_numpy().ravel()
+    assert not [name for name in names if name in text]
+    shapes = [
+        array.shape for array in safetensors.numpy.load(contents["model.safetensors"]).values()
+    ]
+    assert not {30, 40, 70} & {size for shape in shapes for size in shape}
+
+
+def test_a_bad_file_is_refused_and_nothing_is_kept(trained, study):
+    good = exported(trained)
+    arrays = safetensors.numpy.load(good["model.safetensors"])
+    description = good["model.json"].decode()
+    bad = [
+        {"network.safetensors": good["network.safetensors"][:1000]},
+        {"model.safetensors": safetensors.numpy.save(arrays | {"head.weights": np.ones((3, 1))})},
+        {"model.safetensors": safetensors.numpy.save(arrays | {"limits.axes": np.ones(3)})},
+        {"model.json": json.dumps(json.loads(description) | {"format": 2})},
+        {"model.json": description.replace('"backbone": "', '"backbone": "another_')},
+        {"workings.json": "[]"},
+        {"workings.json": good["workings.json"].replace(b"glcm_Id", b"<b>")},
+    ]
+    for file in chain([BytesIO(b"text"), zipped({})], (zipped(good | part) for part in bad)):
+        with pytest.raises(UserError, match=r"damaged|lacks"):
+            exchange.import_model(study, SYSTEM, file)
+    assert not study.models.exists()
+
+
+def test_models_are_compared_switched_and_deleted(trained):
+    second = train(trained, seed=1)
+    overview = comparing.overview(trained, SYSTEM)
+    assert overview[["model", "active", "seed"]].to_numpy().tolist() == [
+        ["default-2", True, 1],
+        ["default-1", False, 0],
+    ]
+    cards = comparing.side_by_side(trained, SYSTEM, models.listed(trained, SYSTEM))
+    assert cards.loc["Seed"].tolist() == ["1", "0"]
+    assert predictions.prediction_table(trained, SYSTEM, "C").empty
+
+    with pytest.raises(UserError, match="Switch to another first"):
+        models.delete(trained, SYSTEM, "default-2")
+    models.activate(trained, SYSTEM, "default-1")
+    assert len(predictions.prediction_table(trained, SYSTEM, "C")) == 24
+    models.delete(trained, SYSTEM, "default-2")
+    assert not second.folder.exists()
+    assert models.damaged_files(trained, SYSTEM) == []
+    models.delete(trained, SYSTEM, "default-1")
+    assert not [path for path in trained.models.rglob("*") if path.is_file()]
+    assert not list((trained.cache / "features").iterdir())
+
+
+def test_missing_and_altered_files_are_found(trained):
+    model = models.active_model(trained, SYSTEM)
+    models.network_file(trained, model.network).unlink()
+    (model.folder / "model.json").unlink()
+    (model.folder / "model.json").write_text("{}")
+    found = models.damaged_files(trained, SYSTEM)
+    assert [line.split()[-1] for line in found] == ["missing.", "altered."]
+    with pytest.raises(UserError, match="damaged"):
+        scoring.predict(trained, SYSTEM)
+
+
+def test_a_models_figures_obey_the_phases_of_a_and_b(trained):
+    user = builders.add_user(trained, "coordinator-2", Role.COORDINATOR)
+    model = models.active_model(trained, user)
+    builders.set_phase(trained, "A", "setup")
+    assert list(models.card(trained, user, model).data) == ["B"]
+    for held in (models.curves, exchange.may_export):
+        with pytest.raises(access.HeldBack, match="dataset A"):
+            held(trained, user, model)
+    blind = builders.add_user(trained, "coordinator-3", Role.COORDINATOR)
+    builders.set_phase(trained, "B", "reading")
+    for held in (models.card, models.workings, models.training_cases):
+        with pytest.raises(access.HeldBack, match="dataset B"):
+            held(trained, blind, model)
+
+
+def test_a_reader_changes_no_model(trained):
+    reader = builders.add_user(trained, "reader-4")
+    for change in (models.activate, models.delete, exchange.import_model):
+        with pytest.raises(NotAllowed):
+            change(trained, reader, "default-1")
