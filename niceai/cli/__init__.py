@@ -1,5 +1,6 @@
 """The command line. A command imports what it needs when it runs, so that help is instant."""
 
+import io
 import os
 import sys
 from pathlib import Path
@@ -61,6 +62,8 @@ def _options(
 
 def main() -> None:
     os.umask(0o077)  # Exports and backups hold patient data too.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # A Korean name in a Western locale.
     try:
         app(prog_name="niceai")
     except (UserError, OSError) as error:
