@@ -123,5 +123,5 @@ def show_outcome(study: Study, user: Actor, number: int) -> None:
     with picture:
         shifts = wording.shifts(found)
         widgets.chart(figures.shifts(shifts, found.numbers, found.ai_accuracy.value), "shifts")
-    widgets.table(wording.arm_table(found), "arms")
-    widgets.table(wording.reader_table(found), "readers")
+    widgets.table(wording.arm_table(found), "arms", wrap=True)
+    widgets.table(wording.reader_table(found), "readers", wrap=True)

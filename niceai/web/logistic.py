@@ -1,7 +1,6 @@
 """The parts of the logistic study's page."""
 
 from collections.abc import Sequence
-from functools import partial
 from typing import Final
 
 import streamlit as st
@@ -51,11 +50,10 @@ def ask_for_run(study: Study, user: Actor, views: Sequence[View]) -> None:
     sources = ["This study's cases", "A feature table"]
     uploaded = st.radio("Learn from", sources, int(not views), horizontal=True) == sources[1]
     if uploaded:
-        ask = partial(
-            st.file_uploader, type=TABLE_SUFFIXES, max_upload_size=MAX_TABLE_BYTES // 10**6
+        table = _ask_for_file(
+            "Mesejo's features.txt, or a table with histology, lesion_id and numbers"
         )
-        table = ask("Mesejo's features.txt, or a table with histology, lesion_id and numbers")
-        sheet = ask("Readers' diagnoses by lesion (optional)")
+        sheet = _ask_for_file("Readers' diagnoses by lesion (optional)")
     else:
         shown = [view.name for view in views if view.allows(*workspace_cases.needs(()))]
         chosen = st.multiselect("Datasets", [view.name for view in views], shown)
@@ -69,12 +67,16 @@ def ask_for_run(study: Study, user: Actor, views: Sequence[View]) -> None:
     grid = st.selectbox("Models", _GRIDS, format_func=_GRIDS.__getitem__)
     if st.button("Run", type="primary", disabled=uploaded and table is None):
         if uploaded and table:
-            readers = (sheet.name, sheet.getvalue()) if sheet else None
-            source = runs.upload(study, user, (table.name, table.getvalue()), readers)
+            source = runs.upload(study, user, table, sheet)
         else:
             source = runs.Source(tuple(sorted(chosen)), tuple(sorted(families)))
         runs.start(study, user, source, protocol, None if grid == "usual" else grid)
         st.rerun()
+
+
+def _ask_for_file(label: str) -> tuple[str, bytes] | None:
+    file = st.file_uploader(label, TABLE_SUFFIXES, max_upload_size=MAX_TABLE_BYTES // 10**6)
+    return (file.name, file.getvalue()) if file else None
 
 
 def show_run(study: Study, user: Actor, run: runs.Run, *, running: bool) -> None:
@@ -215,7 +217,7 @@ def _show_contest(contest: Contest) -> None:
     st.write(f"**{wording.verdict(contest)}**")
     tests, plot = st.columns([3, 2])
     with tests:
-        widgets.table(wording.significance_table(contest), "tests")
+        widgets.table(wording.significance_table(contest), "tests", wrap=True)
     with plot:
         compared = contest.comparison
         accuracies = {"First": compared.first.accuracies, "Second": compared.second.accuracies}
@@ -224,4 +226,4 @@ def _show_contest(contest: Contest) -> None:
         f"Accuracy per recording, on the {contest.protocol} protocol's kind of folds. Only the "
         "corrected test allows for the overlap between reshuffles of one table."
     )
-    widgets.table(wording.contestant_table(contest), "compared")
+    widgets.table(wording.contestant_table(contest), "compared", wrap=True)

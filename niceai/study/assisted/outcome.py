@@ -12,7 +12,7 @@ from niceai.stats.estimate import Estimate
 from niceai.stats.multireader import Answers, Share
 from niceai.store import queries
 from niceai.store.tables import Round, RoundCase, Trial, User
-from niceai.study import access, settings
+from niceai.study import access, accounts, settings
 from niceai.study.actor import Actor
 from niceai.study.assisted import rounds
 from niceai.study.blinding import Material
@@ -58,7 +58,7 @@ def answers(study: Study, user: Actor, number: int | None = None) -> pd.DataFram
     """Every answer of a round (by default the latest), one row per reader and case."""
     summary = rounds.get(study, user, number)
     access.require(study, user, summary.dataset, Material.HISTOLOGY, Material.AI, Material.CASE_IDS)
-    hidden = ["user_id", "case_pk", "group", "truth"]
+    hidden = ["case_pk", "group", "truth"]
     return _answers(study, summary.number).drop(columns=hidden)
 
 
@@ -71,6 +71,8 @@ def outcome(study: Study, user: Actor, number: int | None = None) -> Outcome:
     right = table[["before", "after", "ai"]].eq(Histology.ADENOMA).eq(table["truth"] == 1, axis=0)
     panel = Answers(table["reader"], table["group"])
     arms = {arm: table["arm"] == arm for arm in (PLAIN, EXPLAINED)} | {BOTH: table["arm"].notna()}
+    with study.read() as session:
+        labels = accounts.reader_labels(session, hide_names=False).values()
     one_each = ~table.duplicated("case_pk")
     return Outcome(
         summary,
@@ -83,7 +85,7 @@ def outcome(study: Study, user: Actor, number: int | None = None) -> Outcome:
             }
             for reader in sorted(table["reader"].unique())
         },
-        dict(zip(table["reader"], table["user_id"], strict=True)),
+        {label.name: label.number for label in labels if label.name in set(table["reader"])},
         proportion(right["ai"][one_each], table["group"][one_each].to_numpy()),
         unfinished=len(begun) - len(finished),
         left_out=len(finished) - len(table),
@@ -108,7 +110,7 @@ def _effect(panel: Answers, right: pd.DataFrame, among: pd.Series, alone: bool =
 
 def _answers(study: Study, number: int) -> pd.DataFrame:
     query = (
-        select(User.name.label("reader"), Trial.user_id, RoundCase.case_pk)
+        select(User.name.label("reader"), RoundCase.case_pk)
         .add_columns(Trial.explained.label("arm"))
         .add_columns(Trial.before, Trial.before_confident, Trial.before_at)
         .add_columns(RoundCase.diagnosis.label("ai"), RoundCase.probability.label("ai_probability"))

@@ -54,9 +54,10 @@ def why_they_differ(found: Findings) -> str:
         seen = "lets one patient's lesions fall on both sides of a split"
     else:
         seen = "rests on a single split"
+    picked = "the folds that score it" if len(found.models) > 1 else "Mesejo's table"
     return (
-        f"The published protocol {seen}, and its model is picked on the folds that score it; the "
-        "grouped protocol scores only lesions that no fit or choice has seen, so quote that one."
+        f"The published protocol {seen}, and its settings were picked on {picked}; the grouped "
+        "protocol scores only lesions that no fit or choice has seen, so quote that one."
     )
 
 
@@ -65,6 +66,11 @@ def cautions(found: Findings) -> Iterator[str]:
     for name, recall in found.grouped.performance.recall.items() if found.grouped else ():
         if recall.value == 0 and name in found.classes:
             yield f"The grouped model gets no {name} lesion right."
+    if (
+        found.published
+        and sum(map(any, zip(*found.published.performance.confusion, strict=True))) == 1
+    ):
+        yield "The published settings do not suit these features: all calls are alike."
     if found.published and not found.published.best.converged:
         yield "The published protocol's best model did not converge in every fold."
     if found.grouped and (stalled := found.grouped.not_converged):

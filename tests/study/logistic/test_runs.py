@@ -12,7 +12,7 @@ from niceai.stats.multiclass import MISSING, OTHER
 from niceai.study import jobs
 from niceai.study.access import HeldBack
 from niceai.study.actor import SYSTEM, NotAllowed
-from niceai.study.logistic import runs, workspace_cases
+from niceai.study.logistic import runs, wording, workspace_cases
 from niceai.study.modelling import predictions
 from tests import builders
 from tests.trained import trained, trained_folder  # noqa: F401
@@ -92,6 +92,7 @@ def test_a_run_is_stored_and_the_same_choices_reuse_it(
     found = runs.results(study, coordinator, number).findings
     assert found.classes == tuple(COLOURS)
     assert found.grouped.chosen == {BEST.name: 4}
+    assert "all calls are alike" in str([*wording.cautions(found)])
     assert found.rivals[0].name == "Random forest"
     assert found.rivals[0].performance.confusion == ((4, 0, 0), (0, 4, 0), (0, 0, 4))
 
