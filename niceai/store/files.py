@@ -1,14 +1,16 @@
-"""Files that are whole or absent, and the store of original images."""
+"""Files that are whole or absent, and where each lies in a workspace."""
 
 import hashlib
 import os
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import IO
 
 PARTIAL = ".partial"
+SQLITE_FILE = "study.sqlite"
 
 
 @contextmanager
@@ -59,3 +61,19 @@ class Originals:
         if not path.exists() or digest(path) != sha256:
             write(path, data)
         return sha256
+
+
+class Layout:
+    """The parts of a workspace's folder."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder.resolve()
+        self.originals = Originals(self.folder / "images")
+        self.models = self.folder / "models"
+        self.cache = self.folder / "cache"
+        """What can be made again. It is not backed up, and erasing a patient empties it."""
+        self.backups = self.folder / "backups"
+        self.restoring = self.folder / "restoring"
+
+    def new_backup(self, what: str) -> Path:
+        return self.backups / f"{datetime.now(UTC):%Y-%m-%d-%H%M%S}-{what}.zip"

@@ -10,25 +10,19 @@ from sqlalchemy.orm import Session
 
 from niceai.errors import UserError
 from niceai.paths import MIGRATIONS
-from niceai.store import migrations
+from niceai.store import archive, migrations
 from niceai.store.database import Database
 from niceai.store.database import DatabaseUnavailable as DatabaseUnavailable
-from niceai.store.files import Originals
+from niceai.store.files import SQLITE_FILE, Layout
 
-SQLITE_FILE = "study.sqlite"
 DATABASE_SETTING = "database-url"
-RESTORING = "restoring"
 
 
-class Study:
+class Study(Layout):
     def __init__(self, folder: Path) -> None:
         """Touches nothing on disk: use `open_study`."""
-        self.folder = folder.resolve()
+        super().__init__(folder)
         self.database = Database(_database_url(self.folder))
-        self.originals = Originals(self.folder / "images")
-        self.models = self.folder / "models"
-        self.cache = self.folder / "cache"
-        """What can be made again. It is not backed up, and erasing a patient empties it."""
 
     def read(self) -> AbstractContextManager[Session]:
         return self.database.read()
@@ -49,14 +43,13 @@ def open_study(folder: Path, *, migrations_folder: Path = MIGRATIONS) -> Study:
     make_private(folder)
     study = Study(folder)
     found = stored_format(study)
-    if found is None and (folder / RESTORING).exists():
+    if found is None and study.restoring.exists():
         raise UserError(f"A restore into {folder} did not finish. Run it again.")
     migrations.require_known(found, migrations_folder)
     if found != migrations.known_revisions(migrations_folder)[-1]:
         if found is not None:
-            from niceai.study.backup import before_migration
-
-            before_migration(study, found, migrations_folder)
+            file = study.new_backup(f"format-{found}")
+            archive.pack(study.database, study, file, migrations_folder=migrations_folder)
         migrations.upgrade(study.database, folder=migrations_folder)
     return study
 

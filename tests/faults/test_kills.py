@@ -124,7 +124,7 @@ def test_during_a_migration_which_takes_a_backup_first(study, readers, tmp_path)
 
     with pytest.raises(UserError, match="newer niceAI"):
         open_study(study.folder)
-    saved = max((study.folder / backup.FOLDER).glob(f"*format-{old}.zip"))
+    saved = max(study.backups.glob(f"*format-{old}.zip"))
     assert ZipFile(saved).testzip() is None
     backup.restore(saved, tmp_path / "as it was")
     assert reopened_count(open_study(tmp_path / "as it was"), Read) == 1
