@@ -21,9 +21,9 @@ else:
         "be read, and see how it does beside the endoscopists."
     )
     form = st.container(border=True, width=760)
-with form, widgets.reporting():
-    logistic.ask_for_run(study, user, [v for v in datasets.listed(study, user) if not v.practice])
-
 running = widgets.job_panel(study, user, runs.JOB)
+with form, widgets.reporting():
+    views = [view for view in datasets.listed(study, user) if not view.practice]
+    logistic.ask_for_run(study, user, views, running=running)
 if earlier:
     logistic.show_run(study, user, run, running=running)

@@ -46,7 +46,7 @@ def choose_run(earlier: Sequence[runs.Run]) -> runs.Run:
     ]
 
 
-def ask_for_run(study: Study, user: Actor, views: Sequence[View]) -> None:
+def ask_for_run(study: Study, user: Actor, views: Sequence[View], *, running: bool) -> None:
     sources = ["This study's cases", "A feature table"]
     uploaded = st.radio("Learn from", sources, int(not views), horizontal=True) == sources[1]
     if uploaded:
@@ -65,7 +65,7 @@ def ask_for_run(study: Study, user: Actor, views: Sequence[View]) -> None:
         )
     protocol = st.radio("Protocol", _PROTOCOLS, format_func=_PROTOCOLS.__getitem__, horizontal=True)
     grid = st.selectbox("Models", _GRIDS, format_func=_GRIDS.__getitem__)
-    if st.button("Run", type="primary", disabled=uploaded and table is None):
+    if st.button("Run", type="primary", disabled=running or (uploaded and table is None)):
         if uploaded and table:
             source = runs.upload(study, user, table, sheet)
         else:
