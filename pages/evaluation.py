@@ -6,6 +6,7 @@ from niceai.study.blinding import Material
 from niceai.study.datasets import TRAINING
 from niceai.study.evaluation import charts, cohort, evaluating, wording
 from niceai.study.evaluation.readers import Rule
+from niceai.study.modelling import models
 from niceai.web.agreement import show_worded
 from niceai.web.evaluation import offer_training, show_figure, show_mistakes
 from niceai.web.session import current
@@ -82,27 +83,36 @@ def show_cohort() -> None:
     views = {view.name: view for view in cohort.described(study, user)}
     usual = [name for name in views if name in (*TRAINING, evaluation.dataset)]
     shown = [name for name in usual if views[name].allows(Material.HISTOLOGY)]
-    if chosen := st.multiselect("Datasets", views, shown, width=420):
+    chosen = st.multiselect("Datasets", views, shown, width=420)
+    for name in sorted(set(usual) - {*shown, *chosen}):
+        st.caption(plain(views[name].why_not(Material.HISTOLOGY)))
+    if chosen:
         with reporting():
             for table in wording.cohort(cohort.cohort(study, user, chosen)):
                 show_worded(table)
 
 
 study, user = current()
-with st.container(horizontal=True, vertical_alignment="bottom"):
-    st.title("Evaluation", width="stretch")
-    testable = evaluating.testable(study, user)
-    if testable:
-        view = choose_dataset(study, user, *evaluating.NEEDS, prefer=("C",), among=testable)
-if not testable:
+bar = st.container(horizontal=True, vertical_alignment="bottom")
+bar.title("Evaluation", width="stretch")
+if not (testable := evaluating.testable(study, user)):
     st.info(
         "There is no test dataset yet. Import cases into C, or any dataset but A and B."
         if user.is_coordinator
         else "The evaluation shows here once a coordinator opens a test dataset."
     )
     st.stop()
+try:
+    active = models.active_model(study, user).name
+except models.NoModel as missing:
+    st.info(plain(missing))
+    st.stop()
+with bar:
+    names = [model.name for model in models.listed(study, user)]
+    model = st.selectbox("Model", names, names.index(active), width=180)
+    view = choose_dataset(study, user, *evaluating.NEEDS, prefer=("C",), among=testable)
 
-evaluation = evaluating.evaluate(study, user, view.name)
+evaluation = evaluating.evaluate(study, user, view.name, model)
 analysis = evaluation.analysis
 overall = analysis.overall
 calls = analysis.sample.calls("score", analysis.evidence.cut_off)

@@ -43,7 +43,7 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
 if chosen:
     left, right = st.columns([3, 2], gap="large")
     with left:
-        table(facts.flow(study, user, chosen), "flow-of-cases", height="content")
+        table(facts.flow(study, user, chosen), "flow-of-cases", wrap=True)
     with right:
         if held := [v for v in views if v.name in chosen and not v.allows(*facts.DRAWN_ON)]:
             st.markdown("**The report leaves out what is held back from you, and says so.**")

@@ -108,7 +108,7 @@ class Analysis:
         return self._correlations(self.evidence.readers[0], ("spearman",))[0]
 
     def correlations(self, reader: Reader) -> list[Correlation]:
-        """Spearman, then Kendall. They are the slowest figures, so each reader's wait their turn."""
+        """Spearman, then Kendall. As the slowest figures, they come one reader at a time."""
         if reader not in self._correlated:
             self._correlated[reader] = self._correlations(reader, CORRELATIONS)
         return self._correlated[reader]

@@ -84,7 +84,7 @@ def calibration(analysis: Analysis) -> Worded:
     ]
     notes = (
         f"Brier score {figure(found.brier)}: 0 is perfect, and always saying 50% gives 0.25.",
-        f"Mean probability less the share of adenomas: {figure(found.excess, '+.1%')}. The "
+        f"Mean probability minus the share of adenomas: {figure(found.excess, '+.1%')}. The "
         "probability was fitted on B, so it assumes B's share of adenomas.",
     )
     return Worded("Calibration", pd.DataFrame(rows), notes)
@@ -99,7 +99,7 @@ def readers(analysis: Analysis) -> Worded:
             | {
                 "Ties": str(match.calls.indeterminate) if match.calls else "",
                 "AI's accuracy": figure(match.ai_calls.accuracy, ".1%"),
-                "AI less reader": figure(match.ai_less_reader, "+.1%") if match.calls else "",
+                "AI minus reader": figure(match.ai_less_reader, "+.1%") if match.calls else "",
                 "n": match.auroc.n,
             }
         )
@@ -155,12 +155,12 @@ def fidelity(analysis: Analysis) -> Worded:
 
 def comparators(analysis: Analysis) -> list[Worded]:
     ai = analysis.overall
-    blank = dict.fromkeys(("niceAI less it", "p", "DeLong p"), "")
+    blank = dict.fromkeys(("niceAI minus it", "p", "DeLong p"), "")
     tests = [{"Method": "niceAI", "AUROC": figure(ai.auroc), **blank, "n": ai.auroc.n}] + [
         {
             "Method": each.performance.name,
             "AUROC": figure(each.performance.auroc),
-            "niceAI less it": figure(each.ai_less_comparator.difference, "+.3f"),
+            "niceAI minus it": figure(each.ai_less_comparator.difference, "+.3f"),
             "p": p_value(each.ai_less_comparator.p),
             "DeLong p": p_value((delong := each.ai_less_comparator.delong).p, delong.reason),
             "n": each.performance.auroc.n,

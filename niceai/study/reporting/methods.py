@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from niceai.model import fitting, selection
 from niceai.model.card import Card
+from niceai.model.comparators import LABELS
 from niceai.model.features import COLOUR, RADIOMICS
 from niceai.stats import bootstrap
 from niceai.study.reporting.contents import Contents
@@ -48,9 +49,9 @@ def _grading(found: Contents) -> Iterator[str]:
     if not (reading := found.reading) or reading.readers.empty:
         return
     yield (
-        f"Readers ({len(reading.readers)}) graded {reading.cases:,} cases for surface, vessels and "
-        "colour, each for NICE Type 1 and for Type 2, from 1 (clearly absent) to 5 (clearly "
-        "present)."
+        f"{_count(len(reading.readers), 'reader')} graded {_count(reading.cases, 'case')} for "
+        "surface, vessels and colour, each for NICE Type 1 and for Type 2, from 1 (clearly absent) "
+        "to 5 (clearly present)."
     )
     if reading.typed:
         yield (
@@ -60,7 +61,7 @@ def _grading(found: Contents) -> Iterator[str]:
         )
     if reading.imported:
         yield (
-            f"Of the reads, {reading.imported:,} were imported, so niceAI has no record of who "
+            f"Of the reads, {reading.imported:,} were imported, so niceAI cannot vouch for who "
             "made them or how. They were taken as blind unless the file said otherwise."
         )
     if reading.with_box:
@@ -83,8 +84,8 @@ def _consensus(found: Contents) -> Iterator[str]:
         yield "No consensus was recorded, so a case's reference grade was its blind reads' mean."
         return
     yield (
-        f"A meeting agreed on {discussed:,} cases one by one, accepted {together:,} together at "
-        f"the median, and excluded {excluded:,}."
+        f"A meeting agreed on {_count(discussed, 'case')} one by one, accepted {together:,} "
+        f"together at the median, and excluded {excluded:,}."
     )
     if not_blind:
         yield f"Of these decisions, {not_blind:,} were not blind, and set no reference grade."
@@ -102,7 +103,7 @@ def _scores(card: Card) -> Iterator[str]:
         f"cropped to its box, {'stretched' if recipe.stretch else 'padded'} to a square of "
         f"{recipe.input_side} pixels, and passed through the pretrained network {recipe.backbone}."
     )
-    yield f"The network: {card.network[0].lower()}{card.network[1:]}"
+    yield f"The network was {card.network[0].lower()}{card.network[1:]}"
     if card.epochs:
         yield (
             "Fine-tuning used Adam on cross-entropy, batches of 64, a learning rate and weight "
@@ -178,6 +179,11 @@ def _testing(found: Contents) -> Iterator[str]:
     analyses = [evaluation.analysis for evaluation in found.evaluations]
     rivals = {rival.name: None for each in analyses for rival in each.evidence.comparators}
     yield f"It was compared with: {'; '.join(rivals)}."
+    if any(rival.key in LABELS for each in analyses for rival in each.evidence.comparators):
+        yield (
+            "The trained comparators learnt only from the model's own training cases, and took "
+            "their cut-offs from Youden's index on held-out cases of B."
+        )
     if any(each.evidence.readers for each in analyses):
         yield (
             "Readers' diagnoses came from their grades by the same formula, a tie counting as "
@@ -209,3 +215,7 @@ def _statistics(found: Contents) -> Iterator[str]:
         )
     if found.cohort and len(found.cohort.cases) > 1:
         yield "Datasets were compared in pairs by Pearson's chi-square test."
+
+
+def _count(n: int, noun: str) -> str:
+    return f"{n:,} {noun}{'s' * (n != 1)}"

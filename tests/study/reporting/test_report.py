@@ -119,7 +119,7 @@ def test_methods_say_what_was_done_and_no_more(study, readers):
     settings.change(study, SYSTEM, serrated_as="adenoma")
     second = methods(gather(study, SYSTEM))
     assert "1 were made in niceAI" in second["Grading"]
-    assert "agreed on 1 cases" in second["Consensus"]
+    assert "agreed on 1 case one by one" in second["Consensus"]
     assert "Serrated lesions counted as adenoma" in second["Cases and images"]
     assert "ICC(2,1)" in second["Statistics"]
 
