@@ -10,14 +10,15 @@ the disk: "call" is that alone, as in a running server, and "command" adds the s
 import argparse
 import os
 import statistics
-import subprocess
 import tempfile
 import time
 from collections import defaultdict
+from collections.abc import Callable
 from pathlib import Path
 
 from benchmarks import harness
 from benchmarks.label_studio import LabelStudio
+from benchmarks.memory import peak_mb
 from niceai.study.actor import SYSTEM
 from niceai.study.importing.cases import import_cases
 from niceai.study.importing.upload import Upload
@@ -56,14 +57,7 @@ def command(folder: Path) -> tuple[float, float]:
         open_study(Path(scratch)).close()
         start = time.perf_counter()
         arguments = ["--workspace", scratch, "import", "cases", str(folder)]
-        process = subprocess.Popen([*harness.NICEAI, *arguments], stdout=subprocess.DEVNULL)
-        # A child's own peak: `ru_maxrss` would count this process, which it was forked from.
-        peak = 0.0
-        while process.poll() is None:
-            status = Path(f"/proc/{process.pid}/status").read_text().partition("VmHWM:")[2]
-            peak = float(status.split()[0]) / 1000 if status else peak
-            time.sleep(0.02)
-        assert process.returncode == 0
+        peak = peak_mb([*harness.NICEAI, *arguments])
         return time.perf_counter() - start, peak
 
 
@@ -84,7 +78,7 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=3)
     options = parser.parse_args()
     frames = sorted(options.folder.iterdir())
-    runs = {
+    runs: dict[str, Callable[[], float]] = {
         "niceAI, call": lambda: call(options.folder),
         "niceAI, command": lambda: command(options.folder)[0],
     }

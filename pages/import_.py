@@ -71,7 +71,8 @@ def cases_tab() -> None:
     upload = parts.kept("upload", identity, lambda: Upload.of_files(contents))
     columns = parts.kept("case columns", identity, dict[str, str])
     words = parts.kept("words", identity, dict[str, str])
-    show = st.session_state.get("shown") == (identity, dataset)
+    shown_for = parts.kept("shown for", identity, set[str | None])
+    show = dataset in shown_for
     options = CaseOptions(dataset, columns, words, skip_bad=True, show=show)
     try:
         with parts.progress_bar() as progress:
@@ -83,6 +84,8 @@ def cases_tab() -> None:
     parts.show_summary(preview)
     parts.ask_histology(preview.unknown_histology, words)
     if parts.confirmed(preview):
+        # What was seen under one choice of dataset is still known under another.
+        options = replace(options, show=bool(shown_for))
         with parts.progress_bar() as progress:
             outcome = import_cases(study, user, upload, options, progress=progress)
         st.session_state["to review"] = outcome.datasets
@@ -94,8 +97,8 @@ def cases_tab() -> None:
     if preview.may_show and not show:
         st.button(
             "Show histology, ids and file names",
-            on_click=st.session_state.update,
-            kwargs={"shown": (identity, dataset)},
+            on_click=shown_for.add,
+            args=(dataset,),
         )
         st.caption("This is recorded as an exposure: reads you give there later are not blind.")
 

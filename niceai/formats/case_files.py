@@ -44,15 +44,21 @@ class Contents:
 def read(bundle: Bundle, mapping: Mapping[str, str] | None = None) -> Contents:
     """`mapping` gives the field of a table's headers that are not understood."""
     names = [bundle.chosen] if bundle.chosen else bundle.names
-    annotations = _json(bundle, names) or _voc(bundle, names) or _yolo(bundle, names)
-    tables = _case_tables(bundle, names, mapping or {}, required=not annotations)
-    if not tables and not annotations:
+    mapping = mapping or {}
+    tables = _case_tables(bundle, names, mapping)
+    sources: dict[str, CaseFile] = {}
+    if listing := {name: t for name, t in tables.items() if _lists_images(t, mapping)}:
+        tables = listing
+    elif sources := _json(bundle, names) or _voc(bundle, names) or _yolo(bundle, names):
+        tables = {}
+    elif not tables:
         return _bare(bundle, names)
+    else:
+        # Its headers may only need mapping, and passing it over would lose all that it says.
+        tables = dict(list(tables.items())[:1])
     columns: dict[str, str] = {}
-    sources = {} if tables else annotations
     for name, table in tables.items():
-        prefix = f"{name}, " if len(tables) > 1 else ""
-        where = f"{prefix.replace('{', '{{').replace('}', '}}')}row {{}}".format
+        where = partial("{}row {}".format, f"{name}, " if len(tables) > 1 else "")
         sources[name] = case_table.read(table, mapping, where=where)
         columns |= case_table.columns(table, mapping)
     cases = [
@@ -83,32 +89,26 @@ def _text(bundle: Bundle, name: str) -> str:
         raise UserError(f"{name} is not UTF-8 text. Save it again as UTF-8.") from error
 
 
-def _case_tables(
-    bundle: Bundle, names: list[str], mapping: Mapping[str, str], *, required: bool
-) -> dict[str, Table]:
-    """The tables that list images; failing those, one that might, so that it is not overlooked."""
-    # Among other files, a .txt is a note or a YOLO label.
-    alone = len(names) == 1 and required
-    suffixes = [suffix for suffix in TABLE_SUFFIXES if suffix != ".txt" or alone]
-    odd = alone and suffix_of(names[0]) in (".xls", ".ods", ".tab")
-    tables, graded = {}, []
-    for name in (name for name in names if suffix_of(name) in suffixes or odd):
+def _case_tables(bundle: Bundle, names: list[str], mapping: Mapping[str, str]) -> dict[str, Table]:
+    """The tables that are not of grades."""
+    # Among other files a .txt is a note or a YOLO label, and an .xls is not worth refusing.
+    alone = len(names) == 1 and not _yolo(bundle, names)
+    suffixes = {*TABLE_SUFFIXES, ".xls", ".ods"} if alone else set(TABLE_SUFFIXES) - {".txt"}
+    tables = {}
+    for name in (name for name in names if suffix_of(name) in suffixes):
         table = read_table(
             _content(bundle, name), name, known=lambda c: c in mapping or case_table.field_of(c)
         )
         has_grades = any(map(grade_table.split_header, table.columns))
-        if has_grades and "reader" in map(grade_table.field_of, table.columns):
-            graded.append(name)
-        else:
+        if not (has_grades and "reader" in map(grade_table.field_of, table.columns)):
             tables[name] = table
-    if graded and len(names) == 1:
-        raise UserError(f"{names[0]} is a table of grades. Import it as grades, after its cases.")
-    listing = {
-        name: table
-        for name, table in tables.items()
-        if any(mapping.get(c, case_table.field_of(c)) == "image" for c in table.columns)
-    }
-    return listing or (dict(list(tables.items())[:1]) if required else {})
+        elif alone:
+            raise UserError(f"{name} is a table of grades. Import it as grades, after its cases.")
+    return tables
+
+
+def _lists_images(table: Table, mapping: Mapping[str, str]) -> bool:
+    return any(mapping.get(c, case_table.field_of(c)) == "image" for c in table.columns)
 
 
 def _json(bundle: Bundle, names: list[str]) -> dict[str, CaseFile]:

@@ -66,10 +66,9 @@ def boxes_under(
     """How many imported boxes these areas would reach into."""
     with study.read() as session:
         chosen = _chosen(study, user, session, alias, whole_layout)
-        ids = {image.id for image in chosen}
-        query = select(Case.image_id, Case.x, Case.y, Case.width, Case.height)
-        rows: Sequence[Sequence[Any]] = session.execute(query.where(Case.x.is_not(None))).all()
-        return sum(any(area.overlap(Box(*box)) for area in areas) for pk, *box in rows if pk in ids)
+        query = select(Case.x, Case.y, Case.width, Case.height).join(Image)
+        rows: Sequence[Sequence[Any]] = session.execute(query.where(chosen, Case.x >= 0)).all()
+    return sum(any(area.overlap(Box(*row)) for area in areas) for row in rows)
 
 
 def black_out(
@@ -118,15 +117,15 @@ def _in(study: Study, user: Actor, dataset: str) -> ColumnElement[bool]:
 
 def _chosen(
     study: Study, user: Actor, session: Session, alias: str, whole_layout: bool
-) -> Sequence[Image]:
+) -> ColumnElement[bool]:
+    """For a query on `Image`: this case's, or all of its size in its dataset."""
     require_coordinator(user, "change a clean copy")
     view, case_pk = access.require_case(study, user, alias, Material.IMAGES)
     image = session.get_one(Image, session.get_one(Case, case_pk).image_id)
     if not whole_layout:
-        return [image]
-    theirs = select(Case.image_id).filter_by(dataset_id=view.dataset_id)
-    same_size = select(Image).filter_by(width=image.width, height=image.height)
-    return session.scalars(same_size.where(Image.id.in_(theirs))).all()
+        return Image.id == image.id
+    theirs = select(Case.image_id).filter_by(dataset_id=view.dataset_id).correlate(None)
+    return (Image.width == image.width) & (Image.height == image.height) & Image.id.in_(theirs)
 
 
 def _change(
@@ -141,7 +140,8 @@ def _change(
 ) -> int:
     replaced = {}
     with study.write() as session:
-        for image in _chosen(study, user, session, alias, whole_layout):
+        chosen = _chosen(study, user, session, alias, whole_layout)
+        for image in session.scalars(select(Image).where(chosen)).all():
             old = images.copy_of(study, image)
             if (new := change(old.cleaning)) != old.cleaning:
                 image.cleaning, image.clean_key = new.stored(), new.key(image.sha256)

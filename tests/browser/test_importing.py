@@ -90,3 +90,13 @@ def test_from_a_zip_to_approved_images(study, coordinator, server, open_page):
     press(page, "Approve these images")
     expect(page.get_by_role("button", name="Withdraw approval")).to_be_visible()
     assert access.views(study, SYSTEM)["B"].approved
+
+    harness.visit(page, f"{server.url}/import")
+    upload(page, "Images", "in.zip", zipped({"adenoma/9.png": png(9)}))
+    press(page, "Show histology, ids and file names")
+    expect(page.get_by_text("This is recorded as an exposure")).to_be_hidden()
+    choose(page, "Dataset", "A")
+    expect(page.get_by_text("1 to add (dataset A)")).to_be_visible()
+    press(page, "Import")
+    expect(page.get_by_text("Review the images of dataset A")).to_be_visible()
+    assert Material.HISTOLOGY in access.views(study, coordinator)["A"].exposed

@@ -17,6 +17,14 @@ RGB = pixels()
 GREY = RGB[..., 0].copy()
 AS_RGB = np.dstack([GREY] * 3)
 PALETTE = Image.fromarray(RGB).quantize(256)
+INVERTING = {
+    f"{colour}PaletteColorLookupTable{part}": value
+    for colour in ("Red", "Green", "Blue")
+    for part, value in (
+        ("Descriptor", [256, 0, 16]),
+        ("Data", (np.arange(255, -1, -1) * 257).astype("<u2").tobytes()),
+    )
+}
 STORED_FOR = {
     1: lambda upright: upright,
     2: np.fliplr,
@@ -35,15 +43,23 @@ def tiff(values):
     return file.getvalue()
 
 
-def dicom(values, photometric="RGB", bits=8, *, jpeg=False, **tags):
+def dicom(values, photometric="RGB", bits=8, *, syntax=None, **tags):
     dataset = pydicom.Dataset()
     dataset.SOPClassUID = uid.VLEndoscopicImageStorage
     dataset.set_pixel_data(values, photometric, bits)
-    if jpeg:
-        dataset.PixelData = encapsulate([saved(values, "JPEG", quality=98)])
+    if syntax == uid.RLELossless:
+        dataset.compress(syntax)
+    elif syntax:
+        baseline = syntax == uid.JPEGBaseline8Bit
+        frame = (
+            saved(values, "JPEG", quality=98)
+            if baseline
+            else saved(values, "JPEG2000", no_jp2=True)
+        )
+        dataset.PixelData = encapsulate([frame])
         dataset["PixelData"].is_undefined_length = True
-        dataset.PhotometricInterpretation = "YBR_FULL_422"
-        dataset.file_meta.TransferSyntaxUID = uid.JPEGBaseline8Bit
+        dataset.PhotometricInterpretation = "YBR_FULL_422" if baseline else "RGB"
+        dataset.file_meta.TransferSyntaxUID = syntax
     for name, value in tags.items():
         setattr(dataset, name, value)
     file = io.BytesIO()
@@ -73,7 +89,10 @@ FILES = {
     "palette": (saved(PALETTE), np.reshape(PALETTE.getpalette(), (-1, 3))[np.asarray(PALETTE)], 0),
     "opaque alpha": (saved(Image.fromarray(RGB).convert("RGBA")), RGB, 0),
     "dicom": (dicom(RGB), RGB, 0),
-    "dicom jpeg": (dicom(RGB, jpeg=True), RGB, 5),
+    "dicom jpeg": (dicom(RGB, syntax=uid.JPEGBaseline8Bit), RGB, 5),
+    "dicom rle": (dicom(RGB, syntax=uid.RLELossless), RGB, 0),
+    "dicom jpeg 2000": (dicom(RGB, syntax=uid.JPEG2000Lossless), RGB, 0),
+    "dicom palette": (dicom(GREY, "PALETTE COLOR", **INVERTING), 255 - AS_RGB, 0),
     "dicom 12-bit": (dicom(GREY.astype(np.uint16) * 16 + GREY // 16, "MONOCHROME2", 12), AS_RGB, 0),
     "dicom inverted": (dicom(255 - GREY, "MONOCHROME1"), AS_RGB, 0),
 }
@@ -130,6 +149,7 @@ BAD = {
     "gif": (saved(RGB, "GIF"), "is not a JPEG"),
     "zero-filled": (FILES["jpeg"][0][:2000] + bytes(20_000), "cut short"),
     "huge": (huge_png(), "64 megapixels"),
+    "lossless jpeg": (dicom(RGB, syntax=uid.JPEGLosslessSV1), "export it uncompressed"),
     "clip": (dicom(np.stack([RGB, RGB])), "2 frames"),
     **{
         f"half a {kind}": (FILES[kind][0][: len(FILES[kind][0]) // 2], "cut short")

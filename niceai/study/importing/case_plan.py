@@ -49,7 +49,8 @@ class Step:
 
     @property
     def file_name(self) -> str:
-        return tidy_path(self.record.image)
+        # A name on disk need not be valid text, which the database insists on.
+        return tidy_path(self.record.image).encode(errors="replace").decode()
 
     @property
     def reads(self) -> tuple[GradeRecord, ...]:
