@@ -2,11 +2,12 @@
 
 import streamlit as st
 
-from niceai.study.explaining import case, caselist, panels, sheet
+from niceai.study.explaining import case, panels, sheet
 from niceai.web import widgets
 from niceai.web.explaining.answer import show_answer
-from niceai.web.explaining.browsing import choose_case, choose_filter, follow_link
+from niceai.web.explaining.browsing import case_ids, choose_case, choose_filter, follow_link
 from niceai.web.explaining.details import show_details
+from niceai.web.explaining.slides import offer_to_add
 from niceai.web.session import current
 
 study, user = current()
@@ -15,13 +16,13 @@ toolbar = st.container(horizontal=True, vertical_alignment="center", key="why-to
 with toolbar:
     view = widgets.choose_dataset(study, user, *case.COMPARED, prefer=("C",))
     only = choose_filter()
-listed = caselist.listed(study, user, view.name, only)
-if listed.empty:
+ids = case_ids(study, view, only)
+if ids.empty:
     st.info("No case passes this filter.")
     st.stop()
 
 with toolbar:
-    alias = choose_case(listed["Case"])
+    alias = choose_case(ids, view, only)
     st.download_button(
         "Sheet",
         lambda: sheet.of_case(study, user, alias),
@@ -31,6 +32,8 @@ with toolbar:
         icon=":material/download:",
         on_click="ignore",
     )
+    if user.is_coordinator:
+        offer_to_add(study, user, alias)
 
 comparison = case.compared(study, user, alias)
 show_answer(comparison.explained, readings=comparison.readings, cards=panels.all_cards(comparison))

@@ -23,7 +23,9 @@ if agreement.open:
     with agreement:
         headline, menus = st.columns(2, vertical_alignment="bottom")
         menus = menus.container(horizontal=True, horizontal_alignment="right")
-        category = menus.selectbox("Score", nice.CATEGORIES, format_func=nice.LABELS.get, width=220)
+        category = menus.selectbox(
+            "Score", nice.CATEGORIES, format_func=nice.LABELS.__getitem__, width=220
+        )
         result = overview.overview(study, user, view.name, category, only)
         place = menus.selectbox(
             "The AI against",
@@ -58,7 +60,7 @@ if agreement.open:
                 st.caption(plain(caption))
             if event.selection.points:
                 open_case(event.selection.points[0]["customdata"][0], only)
-        widgets.table(result.table, f"ai-against-readers-{category}")
+        widgets.table(result.table, f"ai-against-readers-{category}", wrap=True)
         st.caption(
             "With 95 % intervals over patients, on all graded cases whatever the filter. For "
             "kappa, scores and means are rounded to the nearest grade."

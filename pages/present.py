@@ -31,7 +31,8 @@ if not decks and not user.is_coordinator:
 
 for name, deck in decks.items():
     with st.container(border=True, horizontal=True, vertical_alignment="center"):
-        st.markdown(f"**{plain(name)}** · {len(deck.aliases)} cases", width="stretch")
+        count = len(deck.aliases)
+        st.markdown(f"**{plain(name)}** · {count} case{'s' * (count > 1)}", width="stretch")
         st.button("Start", key=f"start {name}", type="primary", on_click=slides.start, args=(name,))
     for reason in deck.held_back:
         st.caption(plain(f"Some of its cases are left out. {reason}"))

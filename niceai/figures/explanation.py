@@ -19,6 +19,8 @@ _COLOURS = {nice.Histology.ADENOMA: theme.TYPE2, nice.Histology.HYPERPLASTIC: th
 _AXIS = (0.5, 5.5)
 _CLOSE_UP = 1.35
 """The close-up shows this many times the box, so that the mucosa around it can be compared."""
+_LEAST_CLOSE_UP = 0.22
+"""Of the image. Any nearer, and a small polyp is only blur."""
 
 
 @dataclass(frozen=True)
@@ -58,13 +60,21 @@ def cards(answers: Sequence[Card], notices: Sequence[str] = ()) -> Markup:
     return _fragment("cards.html", cards=answers, notices=notices)
 
 
+def criteria() -> Markup:
+    """What to look for, while an audience makes up its own mind."""
+    return _fragment("criteria.html", nice=nice, theme=theme)
+
+
 def words(sentences: Sequence[str]) -> Markup:
     return _fragment("words.html", sentences=sentences)
 
 
 def viewer(picture: Picture, *, showing: str = "") -> Markup:
     """A close-up with its layers hidden, but for `showing`. `switches` fades them in and out."""
-    return _fragment("viewer.html", picture=picture, showing=showing, close_up=_CLOSE_UP)
+    least = _LEAST_CLOSE_UP * min(picture.size)
+    sides = zip((picture.box.width, picture.box.height), picture.size, strict=True)
+    near = [min(max(_CLOSE_UP * side, least), whole) for side, whole in sides]
+    return _fragment("viewer.html", picture=picture, showing=showing, near=near)
 
 
 def stills(picture: Picture) -> list[Markup]:
@@ -90,8 +100,10 @@ def score_axes(
         return f"{100 * (min(max(grade, low), high) - low) / (high - low):.2f}%"
 
     graded = [set(scores), *(set(grader.grades) for grader in (*readers, reference) if grader)]
+    agreed = reference.grades if reference else {}
     return _fragment(
         "axes.html",
+        close={c: abs(scores[c] - agreed[c]) <= 1 for c in scores if c in agreed},
         categories=[c for c in nice.CATEGORIES if any(c in each for each in graded)],
         scores=scores,
         uncertainty=uncertainty,

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from io import BytesIO
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,9 +11,10 @@ from scipy import ndimage
 
 from niceai import nice
 from niceai.box import Box
-from niceai.imaging.crop import SIDE, crop, square_around
+from niceai.imaging.crop import crop, within_square
 from niceai.imaging.decode import Pixels, encode
 
+_LAYER_SIDE = 64
 _RAISES, _LOWERS, _MASK = (255, 225, 0), (0, 150, 255), (0, 230, 160)
 _HEAT = np.array([(0, 60, 255, 0), (0, 170, 255, 90), (120, 240, 90, 140), (255, 235, 0, 185)])
 _LEAST_FULL_SCALE = 1.0
@@ -45,35 +46,45 @@ def thumbnail(pixels: Pixels, box: Box) -> bytes:
 def layers(
     box: Box,
     gradcam: NDArray[np.floating],
+    evidence_for: str,
     mask: NDArray[np.bool_],
     maps: Mapping[str, NDArray[np.floating]],
 ) -> tuple[Layer, ...]:
-    """From square grids that span `square_around(box)`."""
+    """From square grids that span `square_around(box)`. `evidence_for` is Grad-CAM's class."""
     return (
         Layer(
             "gradcam",
             "Grad-CAM",
-            "Where the network looked: yellow most, then green, then blue",
-            _png(_heat(_enlarged(gradcam)), box),
+            f"The network's evidence for {evidence_for}: yellow most, blue least",
+            _png(_heat(_enlarged(gradcam, box))),
         ),
         Layer(
-            "mask", "Mask", "Texture and colour are measured in here", _png(_outlined(mask), box)
+            "mask",
+            "Mask",
+            "Radiomics and colour are measured in the green area",
+            _png(_outlined(_unpadded(mask, box))),
         ),
         *(
             Layer(
                 category,
                 nice.LABELS[category].replace(", Type", ""),
                 f"{nice.LABELS[category]}: yellow raises the score, blue lowers it",
-                _png(_signed(_enlarged(grid)), box),
+                _png(_signed(_enlarged(grid, box))),
             )
             for category, grid in maps.items()
         ),
     )
 
 
-def _enlarged(grid: NDArray[np.floating]) -> NDArray[np.float32]:
-    coarse = Image.fromarray(np.asarray(grid, np.float32))
-    return np.asarray(coarse.resize((SIDE, SIDE), Image.Resampling.BILINEAR))
+def _unpadded(grid: NDArray[Any], box: Box) -> NDArray[Any]:
+    part = within_square(box, len(grid))
+    return grid[part.y : part.bottom, part.x : part.right]
+
+
+def _enlarged(grid: NDArray[np.floating], box: Box) -> NDArray[np.float32]:
+    """Only partly: the browser stretches a layer over the box."""
+    coarse = Image.fromarray(_unpadded(grid, box).astype(np.float32))
+    return np.asarray(coarse.resize((_LAYER_SIDE, _LAYER_SIDE), Image.Resampling.BILINEAR))
 
 
 def _heat(values: NDArray[np.float32]) -> NDArray[np.floating]:
@@ -91,14 +102,5 @@ def _outlined(mask: NDArray[np.bool_]) -> NDArray[np.floating]:
     return np.dstack([np.broadcast_to(_MASK, (*mask.shape, 3)), opacity])
 
 
-def _png(rgba: NDArray[np.floating], box: Box) -> bytes:
-    """The part of a square layer that lies on the box. The rest lay on padding."""
-    square = square_around(box)
-    scale = len(rgba) / square.side
-    left, top = (box.x - square.x) * scale, (box.y - square.y) * scale
-    part = (left, top, len(rgba) - left, len(rgba) - top)
-    size = max(1, round(box.width * scale)), max(1, round(box.height * scale))
-    file = BytesIO()
-    layer = Image.fromarray(rgba.astype(np.uint8)).resize(size, Image.Resampling.NEAREST, part)
-    layer.save(file, "PNG", compress_level=1)
-    return file.getvalue()
+def _png(rgba: NDArray[np.floating]) -> bytes:
+    return encode(rgba.astype(np.uint8), "png")

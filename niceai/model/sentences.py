@@ -43,10 +43,11 @@ def _call(explanation: Explanation) -> str:
     prediction = explanation.prediction
     adenoma = prediction.diagnosis == nice.Histology.ADENOMA
     score, cut_off = _told_apart(prediction.score, explanation.cut_off)
+    side = "above" if adenoma else "at" if score == cut_off else "below"
     return (
         f"The AI calls this polyp {'an adenoma' if adenoma else 'hyperplastic'} with "
         f"{'high' if prediction.high_confidence else 'low'} confidence: its score of {score} is "
-        f"{'above' if adenoma else 'not above'} the cut-off of {cut_off}."
+        f"{side} the cut-off of {cut_off}."
     )
 
 
@@ -58,15 +59,18 @@ def _told_apart(first: float, second: float) -> tuple[str, str]:
 
 def _reasons(explanation: Explanation) -> str:
     account = explanation.overall
-    clauses = [
-        f"its {IDEAS[idea].label.lower()} points to "
-        f"{'adenoma' if account.ideas[idea] > 0 else 'hyperplastic'} "
-        f"({account.ideas[idea]:+.2f}, led by {explanation.look(account.leading(idea))})"
-        for idea in named_ideas(explanation)
-    ]
-    if not clauses:
+    sides: dict[str, list[str]] = {}
+    for idea in named_ideas(explanation):
+        step, look = account.ideas[idea], explanation.look(account.leading(idea))
+        reason = f"its {IDEAS[idea].label.lower()} ({step:+.2f}, led by {look})"
+        sides.setdefault("adenoma" if step > 0 else "hyperplastic", []).append(reason)
+    if not sides:
         return "No visual idea sets its score apart from the average polyp's."
-    return f"Compared with a typical polyp, {' and '.join(clauses)}."
+    clauses = (
+        f"{' and '.join(reasons)} {'points' if len(reasons) == 1 else 'point'} to {side}"
+        for side, reasons in sides.items()
+    )
+    return f"Compared with a typical polyp, {', while '.join(clauses)}."
 
 
 def _remainder(explanation: Explanation) -> str:

@@ -30,7 +30,9 @@ IDEAS = {
     # One idea, not "pits" and "vessels": in narrow-band light vessels show most in green, and
     # white pits on brown most in redness, so neither channel belongs to one structure.
     "detail": Idea(
-        "Surface detail", "Lines and spots that stand out: pits and vessels, but also glare."
+        "Surface detail",
+        "Lines and spots that stand out: pits and vessels, but also glare. A small or blurred "
+        "polyp shows less.",
     ),
     "coarseness": Idea("Texture coarseness", "Whether the shade changes quickly or slowly."),
     "contrast": Idea("Contrast", "How far apart the lighter and the darker parts are."),
@@ -116,7 +118,7 @@ def _colour() -> Iterator[Term]:
 
 
 def _detail() -> Iterator[Term]:
-    sizes = dict(zip(DETAIL_SCALES, ("very fine", "fine", "medium", "broad"), strict=True))
+    sizes = dict(zip(DETAIL_SCALES, ("pinpoint", "fine", "medium", "broad"), strict=True))
     for channel, noun, quantity, lower, higher in (
         ("green", "light and dark", "green light", "dark", "pale"),
         ("redgreen", "red", "redness (red minus green)", "pale", "red"),
@@ -133,9 +135,9 @@ def _detail() -> Iterator[Term]:
                     f"{name}_{measure}",
                     "detail",
                     f"{detail.capitalize()}{place}",
-                    f"less {detail}{place}",
-                    f"more {detail}{place}",
-                    f"How strongly {marks} stand out in {quantity}, {where}.",
+                    f"weaker {detail}{place}",
+                    f"stronger {detail}{place}",
+                    f"How strongly {marks} stand out in {quantity}, {where}, on a log scale.",
                 )
             yield Term(
                 f"{name}_skewness",

@@ -57,6 +57,8 @@ def test_one_case_answers_in_the_first_screenful_and_opens_to_its_details(served
     expect(mask).to_have_css("opacity", "1")
     expect(page).to_have_url(re.compile(alias(study, "C-001")))
 
+    choose(page, "Case", "C-011")
+    expect(page.get_by_text("12 of 24")).to_be_visible()
     page.get_by_role("tab", name="Features").click()
     expect(page.locator(".why-gallery img")).to_have_count(5)
     page.get_by_role("tab", name="Similar cases").click()
@@ -71,7 +73,7 @@ def test_one_case_answers_in_the_first_screenful_and_opens_to_its_details(served
     with page.expect_download() as download:
         page.get_by_role("button", name="Sheet").click()
     page.set_content(download.value.path().read_text())
-    expect(page.locator("h1")).to_contain_text("C-001")
+    expect(page.locator("h1")).to_contain_text("C-011")
     for paper in ("A4", "Letter"):
         assert len(re.findall(rb"/Type\s*/Page\b", page.pdf(format=paper))) == 1
 
@@ -91,23 +93,33 @@ def test_a_click_on_a_point_opens_its_case(served, open_page):
     )
     expect(page).to_have_url(re.compile(r"/compare\?case=P"))
 
+    harness.visit(page, f"{url}/overview")
+    page.get_by_role("tab", name="Cases").click()
+    expect(page.get_by_text("24 cases. Click one")).to_be_visible()
+    harness.settle(page)
+    page.locator(".dvn-scroller").click(position={"x": 60, "y": 35 * 3 + 17})
+    expect(page.get_by_text("3 of 24")).to_be_visible()
+
 
 def test_a_guest_steps_through_the_coordinators_presentation(served, open_page):
-    _, url = served
+    study, url = served
     page = open_page(url, "coordinator")
     harness.visit(page, f"{url}/present")
-    for case_id in ("C-002", "C-003"):
-        choose(page, "Cases, in the order", case_id)
-        page.keyboard.press("Escape")
+    choose(page, "Cases, in the order", "C-002")
+    page.keyboard.press("Escape")
     page.get_by_role("textbox", name="Name").fill("Rounds")
     page.get_by_role("button", name="Save").click()
-    expect(page.get_by_text("Rounds · 2 cases")).to_be_visible()
+    expect(page.get_by_text("Rounds · 1 case")).to_be_visible()
+    harness.visit(page, f"{url}/compare?case={alias(study, 'C-003')}")
+    page.get_by_role("button", name="Present").click()
+    page.get_by_role("button", name="Add", exact=True).click()
+    expect(page.get_by_text("Added to Rounds.")).to_be_visible()
 
     page = open_page(url, "guest")
     harness.visit(page, f"{url}/present")
     page.get_by_role("button", name="Start").click()
     # Unanswered cards, readers' dots, the AI's scores, waterfalls.
-    parts = (".why-card:has-text('?')", ".why-track .why-dot", ".why-band", ".why-fall")
+    parts = (".why-cards .why-card:has-text('?')", ".why-track .why-dot", ".why-band", ".why-fall")
     for counts in ((3, 0, 0, 0), (2, 18, 0, 0), (1, 18, 6, 0), (1, 18, 6, 1), (0, 18, 6, 1)):
         for part, count in zip(parts, counts, strict=True):
             expect(page.locator(part)).to_have_count(count)

@@ -17,7 +17,8 @@ def layers(box, mask=None, grid=None):
     grid = np.zeros((5, 5)) if grid is None else grid
     mask = np.ones((150, 150), bool) if mask is None else mask
     return {
-        each.key: opened(each) for each in overlays.layers(box, grid, mask, {"color_type1": grid})
+        each.key: opened(each)
+        for each in overlays.layers(box, grid, "adenoma", mask, {"color_type1": grid})
     }
 
 
@@ -31,12 +32,12 @@ def test_a_mask_lies_on_the_pixels_that_it_was_made_from(box):
 
 
 def test_a_box_one_pixel_thin_still_has_layers():
-    assert layers(Box(0, 0, 900, 1))["gradcam"].shape == (1, 150, 4)
+    assert layers(Box(0, 0, 900, 1))["mask"].shape == (1, 150, 4)
 
 
 def test_raising_is_yellow_lowering_is_blue_and_a_weak_map_stays_faint():
     grid = np.tile([2.0, 2, 0, -2, -2], (5, 1))
     strong, weak = (layers(Box(0, 0, 50, 50), grid=g)["color_type1"] for g in (grid, grid / 100))
-    (red, _, blue, opacity), (other_red, _, other_blue, _) = strong[75, 5], strong[75, -5]
+    (red, _, blue, opacity), (other_red, _, other_blue, _) = strong[30, 5], strong[30, -5]
     assert red > blue and other_blue > other_red and opacity > 150
     assert weak[..., 3].max() < 10

@@ -35,8 +35,9 @@ def test_each_clause_restates_a_bar_and_its_leading_feature():
     assert sentences(explanation(0.62, [0.2, -0.05, -0.04])) == (
         "The AI calls this polyp an adenoma with low confidence: its score of 0.62 is above the "
         "cut-off of 0.40.",
-        "Compared with a typical polyp, its texture coarseness points to adenoma (+0.15, led by a "
-        "finer texture) and its colour points to hyperplastic (-0.04, led by a greyer colour).",
+        "Compared with a typical polyp, its texture coarseness (+0.15, led by a finer texture) "
+        "points to adenoma, while its colour (-0.04, led by a greyer colour) points to "
+        "hyperplastic.",
         "All the measured features together give +0.11 and leave +0.01 unexplained.",
     )
 
@@ -44,7 +45,7 @@ def test_each_clause_restates_a_bar_and_its_leading_feature():
 def test_an_adenoma_below_the_average_is_not_given_reasons_for_adenoma():
     call, reasons, _ = sentences(explanation(0.45, [0.01, -0.06, 0]))
     assert "an adenoma" in call
-    assert "to hyperplastic (-0.05, led by a coarser texture)." in reasons
+    assert "(-0.05, led by a coarser texture) points to hyperplastic." in reasons
     assert "adenoma" not in reasons
 
 
@@ -60,7 +61,7 @@ def test_steps_that_round_to_nothing_are_no_reasons():
 
 def test_a_score_beside_the_cut_off_gets_the_digits_that_show_its_side():
     assert "0.4004 is above the cut-off of 0.4000" in sentences(explanation(0.4004, [0, 0, 0]))[0]
-    assert "0.40 is not above the cut-off of 0.40" in sentences(explanation(0.4, [0, 0, 0]))[0]
+    assert "0.40 is at the cut-off of 0.40" in sentences(explanation(0.4, [0, 0, 0]))[0]
 
 
 def test_no_certainty_is_claimed_and_an_undefined_fidelity_is_not_skipped():

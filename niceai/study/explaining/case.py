@@ -112,7 +112,13 @@ def compared(study: Study, user: Actor, alias: str) -> Comparison:
 
 
 def pictured(jpeg: bytes, size: tuple[int, int], prediction: Prediction) -> overlays.Picture:
-    layers = overlays.layers(prediction.box, prediction.gradcam, prediction.mask, prediction.maps)
+    # Grad-CAM follows the network's own head, which now and then differs from the diagnosis.
+    head = (
+        nice.Histology.ADENOMA if prediction.head_probability > 0.5 else nice.Histology.HYPERPLASTIC
+    )
+    layers = overlays.layers(
+        prediction.box, prediction.gradcam, head, prediction.mask, prediction.maps
+    )
     return overlays.Picture(jpeg, size, prediction.box, layers)
 
 

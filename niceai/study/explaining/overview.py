@@ -65,7 +65,7 @@ class Overview:
                 "Pair": f"{match.first} and {match.second}",
                 **{MEASURES[key].label: each.text(".2f") for key, each in match.figures.items()},
                 "n": match.figures[_KAPPA].n,
-                "Patients": match.figures[_KAPPA].groups,
+                "Groups resampled": match.figures[_KAPPA].groups,
             }
             for match in self.matches
         )

@@ -30,8 +30,8 @@ SIMILAR = 4
 EXAMPLE_QUANTILES = (0.02, 0.25, 0.5, 0.75, 0.98)
 
 _GRADED = (
-    "Similarity {value:.2f}. Type 1 / Type 2 grades: surface {surface_type1:.2g} / "
-    "{surface_type2:.2g}, vessels {vessel_type1:.2g} / {vessel_type2:.2g}"
+    "Similarity {value:.2f}\nSurface {surface_type1:.2g} | {surface_type2:.2g}\n"
+    "Vessels {vessel_type1:.2g} | {vessel_type2:.2g}"
 )
 
 

@@ -10,7 +10,7 @@ from niceai.study.actor import Actor
 from niceai.study.explaining import case, panels
 from niceai.study.workspace import Study
 
-_FEATURES = 4
+_FEATURES = 3
 
 
 def of_case(study: Study, user: Actor, alias: str) -> str:

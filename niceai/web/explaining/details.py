@@ -1,6 +1,6 @@
 """What lies behind the first screenful. Only the open tab is worked out."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 import streamlit as st
@@ -21,7 +21,7 @@ from niceai.web.text import plain
 def show_details(study: Study, user: Actor, shown: Explained, alias: str | None = None) -> None:
     """`alias` names the polyp's case, if it has one."""
     explanation = shown.explanation
-    tabs = {
+    tabs: dict[str, Callable[[], None]] = {
         "Score by score": lambda: _scores(explanation),
         "Features": lambda: _features(study, user, explanation, alias),
         "Similar cases": lambda: _similar(study, user, explanation, alias),
@@ -92,7 +92,7 @@ def _features(study: Study, user: Actor, explanation: Explanation, alias: str | 
         f"{plain(term.sentence)} Here it is **{value:.3g}**, "
         f"{explanation.standing(name)} of the training polyps."
     )
-    ends = f"← {term.low} · {term.high} →"
+    ends = f"towards {term.high} →"
     with _from_dataset_b():
         by_class = reference.distribution(study, user, name, alias)
         left, right = st.columns([2, 3], gap="medium")
@@ -112,7 +112,8 @@ def _similar(study: Study, user: Actor, explanation: Explanation, alias: str | N
         found = reference.similar(study, user, explanation.prediction, alias)
         st.caption(
             "The graded polyps of dataset B whose deep features are closest to this one's "
-            "(1 is identical), never from the same patient."
+            f"(1 is identical){', never from the same patient' if alias else ''}. Their grades are "
+            "for Type 1 | Type 2."
         )
         for column, (side, examples) in zip(st.columns(2, gap="large"), found.items(), strict=True):
             crops = [example.thumbnail for example in examples]

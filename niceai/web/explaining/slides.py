@@ -4,15 +4,15 @@ from enum import IntEnum
 
 import streamlit as st
 
-from niceai.figures.explanation import Card
+from niceai.figures import explanation as figures
 from niceai.study.actor import Actor
-from niceai.study.explaining import caselist, panels, presentations
+from niceai.study.explaining import panels, presentations
 from niceai.study.explaining.case import COMPARED, Comparison
 from niceai.study.explaining.presentations import Deck
 from niceai.study.workspace import Study
 from niceai.web import widgets
 from niceai.web.explaining import answer
-from niceai.web.explaining.browsing import choose_filter
+from niceai.web.explaining.browsing import MENU_LENGTH, case_ids, choose_filter
 
 
 class Stage(IntEnum):
@@ -65,7 +65,7 @@ def show_slide(comparison: Comparison, stage: Stage) -> None:
     shown = comparison.explained
     ai, readers, histology = panels.all_cards(comparison)
     cards = [
-        card if stage >= due else Card(card.title, "?", "\N{NO-BREAK SPACE}")
+        card if stage >= due else figures.Card(card.title, "?", "\N{NO-BREAK SPACE}")
         for card, due in ((readers, Stage.READERS), (ai, Stage.AI), (histology, Stage.HISTOLOGY))
     ]
     if stage >= Stage.REASONS:
@@ -74,9 +74,29 @@ def show_slide(comparison: Comparison, stage: Stage) -> None:
     left, right = answer.begin(cards, shown.notices if stage >= Stage.AI else ())
     with left:
         answer.show_image(shown, layers=False)
-    if stage >= Stage.READERS:
+    if stage is Stage.IMAGE:
+        right.html(figures.criteria())
+    else:
         explanation = shown.explanation if stage >= Stage.AI else None
         right.html(panels.score_axes(explanation, comparison.readings))
+
+
+def offer_to_add(study: Study, user: Actor, alias: str) -> None:
+    """A menu on one case, for a coordinator who is browsing."""
+    with st.popover("Present"), widgets.reporting():
+        decks = {deck.name: deck.aliases for deck in presentations.listed(study, user)}
+        name = st.selectbox(
+            "Add this case to",
+            decks,
+            placeholder="Type the name of a new presentation",
+            accept_new_options=True,
+            width=320,
+        )
+        if st.button("Add", disabled=not name) and name:
+            aliases, old = [*decks.get(name, ()), alias], name if name in decks else None
+            widgets.done(
+                f"Added to {presentations.save(study, user, name, aliases, replacing=old)}."
+            )
 
 
 def edit(study: Study, user: Actor, decks: dict[str, Deck]) -> None:
@@ -90,7 +110,10 @@ def edit(study: Study, user: Actor, decks: dict[str, Deck]) -> None:
     picked = st.session_state.get(key, list(decks[editing].aliases) if editing else [])
     # Cases already picked stay on offer when the dataset or the filter changes.
     offered = presentations.case_ids(study, user, picked)
-    offered |= caselist.listed(study, user, view.name, only)["Case"].to_dict()
+    listed = case_ids(study, view, only)
+    offered |= listed.head(MENU_LENGTH).to_dict()
+    if len(listed) > MENU_LENGTH:
+        st.caption(f"The first {MENU_LENGTH:,} are offered. Add any other from Side by side.")
     st.session_state[key] = picked
     aliases = st.multiselect(
         "Cases, in the order to show them",
