@@ -7,21 +7,18 @@ import pandas as pd
 from niceai.model.comparators import LABELS as COMPARATORS
 from niceai.nice import LABELS
 from niceai.stats.accuracy import MEASURES
-from niceai.stats.contingency import ChiSquare
-from niceai.stats.estimate import Estimate
 from niceai.study.agreement.wording import Worded
+from niceai.study.evaluation import cells
 from niceai.study.evaluation.analysis import Analysis
-from niceai.study.evaluation.benchmarks import Benchmark
+from niceai.study.evaluation.cells import figure
 from niceai.study.evaluation.cohort import Cohort
 from niceai.study.evaluation.readers import Reader
-from niceai.study.evaluation.sample import Calls, CutOff, Performance
+from niceai.study.evaluation.sample import Performance
 
 INTERVALS = (
     "Adenoma is the positive class. In brackets, 95% intervals, which keep whole groups "
     "together: patients, else lesions, else images."
 )
-SERIOUS = "Serrated or cancer called hyperplastic"
-_MAIN = ("accuracy", "sensitivity", "specificity")
 
 
 def everything(analysis: Analysis) -> list[Worded]:
@@ -44,10 +41,10 @@ def everything(analysis: Analysis) -> list[Worded]:
 def diagnosis(analysis: Analysis) -> Worded:
     columns = {
         each.name: {
-            **_size(each.auroc),
+            **cells.size(each.auroc),
             "AUROC": figure(each.auroc),
-            "Cut-off": _cut_off(each.cut_off),
-            **_calls(analysis, each.calls, tuple(MEASURES)),
+            "Cut-off": cells.cut_off(each.cut_off),
+            **cells.measured(analysis, each.calls, tuple(MEASURES)),
             "Adenomas found": each.calls and f"{each.calls.tp} of {each.calls.sensitivity.n}",
             "Hyperplastic found": each.calls and f"{each.calls.tn} of {each.calls.specificity.n}",
         }
@@ -62,7 +59,7 @@ def cut_offs(analysis: Analysis) -> Worded:
     chosen = analysis.evidence.cut_off
     rows = [
         {"Cut-off": f"{value:.3f}, chosen on B" if value == chosen else f"{value:.2f}"}
-        | _calls(analysis, calls, tuple(MEASURES))
+        | cells.measured(analysis, calls, tuple(MEASURES))
         for value, calls in analysis.cut_offs.items()
     ]
     note = (
@@ -78,7 +75,7 @@ def calibration(analysis: Analysis) -> Worded:
         {
             "Predicted": f"{each.predicted:.1%}",
             "Were adenomas": figure(each.observed, ".1%"),
-            **_size(each.observed),
+            **cells.size(each.observed),
         }
         for each in found.bins
     ]
@@ -94,8 +91,12 @@ def readers(analysis: Analysis) -> Worded:
     rows = []
     for match in sorted(analysis.matches, key=lambda match: match.rule, reverse=True):
         rows.append(
-            {"Rule": str(match.rule), "Reader": match.reader, "Cut-off": _cut_off(match.cut_off)}
-            | _calls(analysis, match.calls)
+            {
+                "Rule": str(match.rule),
+                "Reader": match.reader,
+                "Cut-off": cells.cut_off(match.cut_off),
+            }
+            | cells.measured(analysis, match.calls)
             | {
                 "Ties": str(match.calls.indeterminate) if match.calls else "",
                 "AI's accuracy": figure(match.ai_calls.accuracy, ".1%"),
@@ -114,7 +115,11 @@ def readers(analysis: Analysis) -> Worded:
 
 def own_diagnoses(analysis: Analysis) -> Worded:
     rows = [
-        {"Reader": own.reader, **_calls(analysis, own.calls), **_size(own.calls.accuracy)}
+        {
+            "Reader": own.reader,
+            **cells.measured(analysis, own.calls),
+            **cells.size(own.calls.accuracy),
+        }
         for own in analysis.own_diagnoses
     ]
     note = "As the readers stated them. They have no cut-off, so no rule is shared with the AI."
@@ -135,7 +140,7 @@ def correlations(analysis: Analysis, chosen: Sequence[Reader]) -> Worded:
         }
         rows += [
             {"Reader": reader.name, "NICE score": name, "Spearman": figure(rho)}
-            | {"Kendall tau-b": figure(tau), **_size(rho)}
+            | {"Kendall tau-b": figure(tau), **cells.size(rho)}
             for name, (rho, tau) in pairs.items()
         ]
     return Worded("The AI's scores against the grades", pd.DataFrame(rows))
@@ -143,7 +148,7 @@ def correlations(analysis: Analysis, chosen: Sequence[Reader]) -> Worded:
 
 def fidelity(analysis: Analysis) -> Worded:
     rows = [
-        {"NICE score": LABELS[category], "Fidelity (R²)": figure(value), **_size(value)}
+        {"NICE score": LABELS[category], "Fidelity (R²)": figure(value), **cells.size(value)}
         for category, value in analysis.fidelity.items()
     ]
     note = (
@@ -161,15 +166,15 @@ def comparators(analysis: Analysis) -> list[Worded]:
             "Method": each.performance.name,
             "AUROC": figure(each.performance.auroc),
             "niceAI minus it": figure(each.ai_less_comparator.difference, "+.3f"),
-            "p": p_value(each.ai_less_comparator.p),
-            "DeLong p": p_value((delong := each.ai_less_comparator.delong).p, delong.reason),
+            "p": cells.p_value(each.ai_less_comparator.p),
+            "DeLong p": cells.p_value((delong := each.ai_less_comparator.delong).p, delong.reason),
             "n": each.performance.auroc.n,
         }
         for each in analysis.comparisons
     ]
     calls = [
-        {"Method": name, "Learnt from": training, "Cut-off": _cut_off(each.cut_off)}
-        | _calls(analysis, each.calls)
+        {"Method": name, "Learnt from": training, "Cut-off": cells.cut_off(each.cut_off)}
+        | cells.measured(analysis, each.calls)
         for name, training, each in (
             ("niceAI", "", ai),
             *((c.performance.name, c.training, c.performance) for c in analysis.comparisons),
@@ -203,7 +208,7 @@ def benchmarks(analysis: Analysis) -> Worded:
                 for measure, least in each.least.items()
             ),
             "Found": " and ".join(figure(getattr(each.calls, m), ".1%") for m in each.least)
-            + _missed(each),
+            + cells.missed(each),
             "Covers": each.covers + f"; {each.unplaced} left out, unplaced" * bool(each.unplaced),
             "n": each.calls.accuracy.n,
         }
@@ -227,7 +232,7 @@ def benchmarks(analysis: Analysis) -> Worded:
 def subgroups(analysis: Analysis) -> Worded:
     def row(trait: str, found: Performance) -> dict[str, object]:
         names = {"Trait": trait, "Subgroup": found.name, "AUROC": figure(found.auroc)}
-        return {**names, **_calls(analysis, found.calls), **_size(found.auroc)}
+        return {**names, **cells.measured(analysis, found.calls), **cells.size(found.auroc)}
 
     rows = [row(each.trait, each.performance) for each in analysis.subgroups]
     return Worded("Subgroups", pd.DataFrame(rows))
@@ -251,7 +256,10 @@ def cohort(found: Cohort) -> list[Worded]:
     }
     counts = pd.DataFrame(rows).T.add_prefix("Dataset ").reset_index(names="Trait")
     tests = pd.DataFrame(
-        {t.name: {pair: _chi_square(test) for pair, test in t.tests.items()} for t in found.traits}
+        {
+            t.name: {pair: cells.chi_square(test) for pair, test in t.tests.items()}
+            for t in found.traits
+        }
     )
     note = (
         "p from Pearson's chi-square test, on the cases where the trait is recorded, taking cases "
@@ -259,46 +267,3 @@ def cohort(found: Cohort) -> list[Worded]:
     )
     differences = Worded("Do the datasets differ?", tests.reset_index(names="Datasets"), (note,))
     return [Worded("Cohort", counts), *([differences] if len(tests) else [])]
-
-
-def figure(estimate: Estimate, spec: str = ".3f") -> str:
-    bare = estimate.value is not None and estimate.low is None
-    return estimate.text(spec) + f" ({estimate.reason})" * bare
-
-
-def p_value(p: float | None, reason: str | None = None) -> str:
-    if p is None:
-        return f"undefined: {reason}" if reason else "undefined"
-    return "< 0.001" if p < 0.001 else f"{p:.3f}"
-
-
-def _chi_square(test: ChiSquare) -> str:
-    return p_value(test.p, test.reason) + "*" * test.sparse
-
-
-def _size(estimate: Estimate) -> dict[str, object]:
-    return {"n": estimate.n, "Groups": str(estimate.groups or "")}
-
-
-def _cut_off(cut_off: CutOff) -> str:
-    if cut_off.value is None:
-        return f"none: {cut_off.reason}"
-    return f"{cut_off.value:.3f}" if cut_off.value <= 1 else f"{cut_off.value:,.0f}"
-
-
-def _calls(
-    analysis: Analysis, calls: Calls | None, measures: tuple[str, ...] = _MAIN
-) -> dict[str, str]:
-    cells = {MEASURES[m]: figure(getattr(calls, m), ".1%") if calls else "" for m in measures}
-    if "npv" in measures and len(analysis.sample.serrated_or_cancer):
-        cells[SERIOUS] = serious(calls) if calls else ""
-    return cells
-
-
-def serious(calls: Calls) -> str:
-    return f"{calls.serrated_or_cancer_called_hyperplastic} of {calls.serrated_or_cancer}"
-
-
-def _missed(benchmark: Benchmark) -> str:
-    calls = benchmark.calls
-    return f"; {SERIOUS.lower()}: {serious(calls)}" if calls.serrated_or_cancer else ""

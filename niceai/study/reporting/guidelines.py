@@ -1,9 +1,11 @@
 """The items of two reporting guidelines that the study's records can answer, in our own words."""
 
+from collections.abc import Sequence
+
 import pandas as pd
 
 from niceai.study.agreement.wording import Worded
-from niceai.study.evaluation.wording import figure
+from niceai.study.evaluation.cells import figure
 from niceai.study.reporting.contents import Contents
 
 OPEN = "Not in this report."
@@ -113,6 +115,6 @@ def stard_ai(found: Contents) -> Worded:
     return _worded("STARD-AI (Sounderajah et al., 2025)", rows, note)
 
 
-def _worded(title: str, rows: list[tuple[str, object]], note: str) -> Worded:
+def _worded(title: str, rows: Sequence[tuple[str, object]], note: str) -> Worded:
     answered = [(item, answer or OPEN) for item, answer in rows]
     return Worded(title, pd.DataFrame(answered, columns=["Item", "In this study"]), (note,))

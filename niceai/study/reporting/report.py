@@ -20,7 +20,7 @@ from niceai.study.agreement import wording as agreement_wording
 from niceai.study.agreement.wording import Worded
 from niceai.study.assisted import wording as round_wording
 from niceai.study.blinding import Phase
-from niceai.study.evaluation import charts, wording
+from niceai.study.evaluation import cells, charts, wording
 from niceai.study.evaluation.evaluating import Evaluation
 from niceai.study.evaluation.readers import Rule
 from niceai.study.reporting import guidelines
@@ -95,7 +95,7 @@ def _summary(found: Contents) -> Iterator[str]:
         if calls := overall.calls:
             yield (
                 f"On {overall.auroc.n:,} cases of dataset {evaluation.dataset}, the AI's AUROC was "
-                f"{wording.figure(overall.auroc)}, its accuracy {calls.accuracy.text('.1%')}, its "
+                f"{cells.figure(overall.auroc)}, its accuracy {calls.accuracy.text('.1%')}, its "
                 f"sensitivity {calls.sensitivity.text('.1%')} and its specificity "
                 f"{calls.specificity.text('.1%')}."
             )

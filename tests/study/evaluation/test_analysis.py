@@ -6,7 +6,7 @@ import pytest
 
 from niceai import nice
 from niceai.stats.estimate import Estimate
-from niceai.study.evaluation import charts, wording
+from niceai.study.evaluation import cells, charts, wording
 from niceai.study.evaluation.analysis import Analysis, Evidence
 from niceai.study.evaluation.benchmarks import Verdict, verdict
 from niceai.study.evaluation.readers import Reader, Rule
@@ -40,10 +40,9 @@ def test_serrated_lesions_and_cancers_stand_beside_every_npv_and_in_no_figure():
     calls = analysis.overall.calls
     assert (calls.npv.value, calls.npv.n, calls.accuracy.n) == (1, 4, 10)
     shown = wording.diagnosis(analysis).table.set_index("Figure")
-    assert list(shown.loc[wording.SERIOUS]) == ["3 of 4", "2 of 3"]
+    assert list(shown.loc[cells.SERIOUS]) == ["3 of 4", "2 of 3"]
     assert (
-        wording.cut_offs(analysis).table.set_index("Cut-off").loc["0.15", wording.SERIOUS]
-        == "2 of 4"
+        wording.cut_offs(analysis).table.set_index("Cut-off").loc["0.15", cells.SERIOUS] == "2 of 4"
     )
     assert "hyperplastic: 2 of 3" in wording.benchmarks(analysis).table.loc[0, "Found"]
 

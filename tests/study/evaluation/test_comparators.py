@@ -90,6 +90,18 @@ def test_networks_are_trained_once_and_kept_as_safetensors(trained, monkeypatch)
     assert kept(trained, "vit")[0].tolist() == pytest.approx(scores.tolist())
 
 
+def test_without_a_a_network_learns_from_b_and_so_has_no_cut_off(trained):
+    with trained.write() as session:
+        session.execute(delete(ModelCase).filter_by(role="A"))
+    try:
+        comparators.train(trained, SYSTEM, ["vit"], max_epochs=0)
+    except NoWeights as error:
+        skip_outside_ci(str(error))
+    scores, rival = kept(trained, "vit")
+    assert (scores.count(), rival.cut_off.value) == (24, None)
+    assert rival.training.startswith("images of 40 cases of B")
+
+
 def test_refusals_name_their_cause(trained):
     with pytest.raises(NotAllowed):
         comparators.train(trained, person(trained, "reader-1"), [QUICK])
