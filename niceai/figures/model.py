@@ -9,7 +9,7 @@ from plotly.subplots import make_subplots
 from niceai import nice
 from niceai.figures import theme
 
-MAP_FEATURES = 24
+MAP_FEATURES = 20
 MAP_DEEP = 120
 PATH_MEASURES = {"r2": "R²", "mae": "MAE", "mse": "MSE", "explained_variance": "Explained variance"}
 
@@ -52,7 +52,7 @@ def correlation_map(pairs: pd.DataFrame, labels: Mapping[str, str]) -> go.Figure
     )
     figure.update_xaxes(title="Deep feature", tickfont_size=10)
     figure.update_yaxes(autorange="reversed", dtick=1, tickfont_size=13)
-    return theme.styled(figure, height=130 + 20 * len(rho))
+    return theme.styled(figure, height=110 + 19 * len(rho))
 
 
 def selection_counts(counts: pd.DataFrame, category: str) -> go.Figure:

@@ -52,6 +52,8 @@ class Card:
     margin: float
     notes: tuple[str, ...]
     versions: dict[str, str]
+    lights: tuple[str, ...] = ()
+    """The kinds of light that it was trained on. Empty unless nearly every case stated one."""
 
     @property
     def frozen(self) -> bool:
@@ -82,6 +84,7 @@ class Card:
             "Network": self.network,
             **({"Data": "Synthetic"} if self.synthetic else {}),
             **{f"Dataset {name}": counts.text() for name, counts in self.data.items()},
+            "Light": ", ".join(self.lights) or "Not stated",
             "AUROC on B, out of fold": self.auroc.text(),
             "Cut-off": f"{self.cut_off:.3f}",
             "High confidence": f"At least {self.margin:.3f} from the cut-off",

@@ -11,6 +11,7 @@ SIZE, BLUR, GLARE = 0, 1, 2
 TINT = slice(3, 5)
 """Places in a case's `quality`: see `measuring.quality`."""
 
+OTHER_LIGHT = "It was taken in a kind of light that the model was not trained on."
 MOST_GLARE = 0.4
 LEAST_SIZE = 12
 _AXES = 32
@@ -19,7 +20,7 @@ _MOST_CASES = 1000
 
 @dataclass(frozen=True)
 class Limits:
-    """Each limit lies some way beyond 99 % of the training cases."""
+    """Each limit lets at least 99 % of the training cases pass."""
 
     centre: Floats
     spread: Floats
@@ -51,12 +52,12 @@ class Limits:
             centre,
             spread,
             _axes(standard),
-            novelty=1.2 * float(np.quantile(np.concatenate(held_out), 0.99)),
+            novelty=float(np.quantile(np.concatenate(held_out), 0.99)),
             size=max(LEAST_SIZE, 0.75 * float(np.quantile(quality[:, SIZE], 0.01))),
             blur=0.03 + float(np.quantile(quality[:, BLUR], 0.99)),
             tint_centre=tint_centre,
             tint_precision=precision,
-            tint_distance=max(3.5, 1.1 * float(np.quantile(distances, 0.99))),
+            tint_distance=max(3.0, float(np.quantile(distances, 0.99))),
         )
 
     def warnings(self, deep: NDArray[np.floating], quality: Floats) -> tuple[str, ...]:
@@ -64,7 +65,7 @@ class Limits:
         tint = _distance(quality[TINT] - self.tint_centre, self.tint_precision)
         checks = {
             "It does not look like the polyps that the model learnt from.": novelty > self.novelty,
-            "Its colours are unlike the training images': it may be another kind of light.": (
+            "Its colours are unlike those of the training images, as in another kind of light.": (
                 tint > self.tint_distance
             ),
             "It is more blurred than the training images.": quality[BLUR] > self.blur,

@@ -19,6 +19,7 @@ from niceai.study import settings
 from niceai.study.modelling import cohort, networks
 from niceai.study.workspace import Study
 
+_LIGHT_STATED = 0.9
 _LIBRARIES = ("niceai", "torch", "timm", "pyradiomics-bhklab", "scikit-learn", "numpy", "pillow")
 
 
@@ -65,6 +66,7 @@ def describe(
     model, scores, curves = fit.model, fit.out_of_fold, fit.workings.curves
     b = used.loc[scores.index]
     known, draws = b[b["adenoma"].notna()], bootstrap.resample(b["group"])
+    lights = used["light"].dropna()
     return Card(
         recipe=recipe,
         seed=seed,
@@ -88,6 +90,7 @@ def describe(
         cut_off=model.cut_off,
         margin=model.margin,
         notes=notes,
+        lights=tuple(sorted(set(lights))) if len(lights) >= _LIGHT_STATED * len(used) else (),
         versions={name: version(name) for name in _LIBRARIES},
     )
 

@@ -49,6 +49,10 @@ class StoredModel:
     def fitted(self) -> FittedModel:
         return _load(self.folder)[1]
 
+    @property
+    def lights(self) -> tuple[str, ...]:
+        return _load(self.folder)[0].lights
+
 
 def listed(study: Study, user: Actor) -> list[StoredModel]:
     """Newest first. A name tells nothing of any dataset, so every user may have them."""

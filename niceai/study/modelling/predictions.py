@@ -15,6 +15,7 @@ from niceai.box import BOX_COLUMNS, Box
 from niceai.errors import UserError
 from niceai.imaging.crop import SIDE
 from niceai.model.features import INTERPRETABLE
+from niceai.model.limits import OTHER_LIGHT
 from niceai.model.prediction import Prediction
 from niceai.store import queries, tables
 from niceai.store.tables import Case, Dataset, Image, ModelCase, PredictionDetail
@@ -61,7 +62,8 @@ def prediction_table(
     model = model or models.active_model(study, user)
     with study.read() as session:
         rows = stored_rows(session, model, view.dataset_id)
-    return rows.assign(warnings=rows["warnings"].astype(str).str.replace("\n", " "))
+    rows["warnings"] = rows["warnings"].astype(str).str.replace("\n", " ")
+    return rows.drop(columns="clean_key")
 
 
 def feature_table(
@@ -92,14 +94,18 @@ def case_prediction(
     model = model or models.active_model(study, user)
     with study.read() as session:
         found = stored_rows(session, model, view.dataset_id, case_pk)
-        row, detail = (session.get(t, (model.id, case_pk)) for t in (Row, PredictionDetail))
-        if not isinstance(row, Row) or found.empty:
+        if found.empty:
             problem = f"Model {model.name} has not scored it, or it has been excluded."
             return StoredPrediction(None, problem, model.name, None, False, False)
-        prediction = _unpack(row, detail) if isinstance(detail, PredictionDetail) else None
-        stale, fitted_on = found.loc[case_pk, ["stale", "fitted_on"]].astype(bool).tolist()
+        row = found.to_dict("records")[0]
+        detail = session.get(PredictionDetail, (model.id, case_pk))
         return StoredPrediction(
-            prediction, row.problem, model.name, row.clean_key, stale, fitted_on
+            prediction=_unpack(row, detail) if detail else None,
+            problem=None if detail else row["problem"],
+            model=model.name,
+            clean_copy=row["clean_key"],
+            stale=row["stale"],
+            fitted_on=row["fitted_on"],
         )
 
 
@@ -145,9 +151,10 @@ def stored_rows(
     query = (
         select(
             Row.case_pk,
-            *(getattr(Row, name) for name in (*COLUMNS, *BOX_COLUMNS)),
+            *(getattr(Row, name) for name in (*COLUMNS, *BOX_COLUMNS, "clean_key")),
             (Row.clean_key != Image.clean_key).label("stale"),
             cohort.related_to(trained).label("fitted_on"),
+            Case.light,
         )
         .select_from(Row)
         .join(Case)
@@ -157,6 +164,14 @@ def stored_rows(
     )
     rows = queries.frame(session, query).astype({"case_pk": int}).set_index("case_pk")
     rows = rows.astype(dict.fromkeys(NUMBERS, float) | {"high_confidence": bool})
+    # Judged here rather than when scoring, so that a corrected light takes effect at once.
+    light = rows.pop("light")
+    if model.lights:
+        unlike = light.notna() & ~light.isin(model.lights) & rows["score"].notna()
+        rows.loc[unlike, "high_confidence"] = False
+        rows.loc[unlike, "warnings"] = [
+            f"{OTHER_LIGHT}\n{rest}".strip() for rest in rows.loc[unlike, "warnings"]
+        ]
     now = queries.model_boxes(session, [dataset_id], case_pk=case_pk).reindex(rows.index)
     moved = (rows[list(BOX_COLUMNS)].fillna(-1) != now[list(BOX_COLUMNS)].fillna(-1)).any(axis=1)
     return rows.assign(stale=rows["stale"].eq(True) | moved, fitted_on=rows["fitted_on"].eq(True))
@@ -225,19 +240,18 @@ def _pack(model: StoredModel, answer: Answer) -> tuple[dict[str, Any], dict[str,
     }
 
 
-def _unpack(row: Row, detail: PredictionDetail) -> Prediction:
+def _unpack(row: dict[str, Any], detail: PredictionDetail) -> Prediction:
     arrays = safetensors.numpy.load(detail.maps)
-    stated = {name: getattr(row, name) for name in COLUMNS}
-    scores = {name: stated[name] for name in nice.CATEGORIES if name in arrays}
+    scores = {name: row[name] for name in nice.CATEGORIES if name in arrays}
     return Prediction(
-        box=Box(*(getattr(row, name) for name in BOX_COLUMNS)),
+        box=Box(*(int(row[name]) for name in BOX_COLUMNS)),
         scores=scores,
-        score=stated["score"],
-        probability=stated["probability"],
-        head_probability=stated["head_probability"],
-        diagnosis=stated["diagnosis"],
-        high_confidence=row.high_confidence,
-        warnings=tuple(row.warnings.splitlines()),
+        score=row["score"],
+        probability=row["probability"],
+        head_probability=row["head_probability"],
+        diagnosis=row["diagnosis"],
+        high_confidence=row["high_confidence"],
+        warnings=tuple(row["warnings"].splitlines()),
         features=pd.Series(np.frombuffer(detail.features, "<f8"), list(INTERPRETABLE)),
         deep=np.frombuffer(detail.deep, "<f4"),
         gradcam=arrays["gradcam"].astype(np.float32),

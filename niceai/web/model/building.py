@@ -95,10 +95,10 @@ def show_selection(study: Study, user: Actor, model: StoredModel) -> None:
     left, right = st.columns(2, gap="medium")
     with left:
         chart(figures.selection_counts(counts, category), "selection-counts")
-        table(counts.drop(columns="category"), "selection-counts", height=220)
+        table(_headed(counts), "selection-counts", height=220)
     with right:
         chart(figures.selection_path(path, category, kept), "selection-path")
-        table(path.drop(columns="category").round(4), "selection-path", height=220)
+        table(_headed(path).round(4), "selection-path", height=220)
 
 
 def show_values(study: Study, user: Actor, model: StoredModel) -> None:
@@ -116,6 +116,11 @@ def show_values(study: Study, user: Actor, model: StoredModel) -> None:
     }
     shown = _named(values).rename(columns=nice.LABELS)
     table(shown, "interpretable-values", column_config=signed)
+
+
+def _headed(rows: pd.DataFrame) -> pd.DataFrame:
+    headers = figures.PATH_MEASURES | {"deep": "Deep feature"}
+    return rows.drop(columns="category").rename(columns=lambda c: headers.get(c, c.capitalize()))
 
 
 def _named(rows: pd.DataFrame) -> pd.DataFrame:

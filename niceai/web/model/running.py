@@ -13,7 +13,7 @@ from niceai.study.workspace import Study
 from niceai.web import widgets
 
 _RECIPES = {
-    "default": "Follows the readers more closely, explains itself better, and trains in minutes.",
+    "default": "Ours: a frozen DINOv2 network and ridge regressions. Quick, and recommended.",
     "published": "The study's own steps: a fine-tuned ResNet-50 and three selections. Slower.",
 }
 _HEADERS = {
@@ -55,7 +55,12 @@ def offer_training(study: Study, user: Actor) -> None:
 
 def offer_import(study: Study, user: Actor) -> None:
     key = f"model file {len(models.listed(study, user))}"
-    file = st.file_uploader("Import a model from another workspace", "zip", key=key)
+    file = st.file_uploader(
+        "Import a model from another workspace",
+        "zip",
+        key=key,
+        max_upload_size=exchange.MOST_BYTES // 10**6,
+    )
     if file is not None and st.button("Import and use it"):
         with widgets.reporting(), st.spinner("Checking the model"):
             widgets.done(f"Imported as {exchange.import_model(study, user, file).name}.")
@@ -77,7 +82,7 @@ def show_scoring(study: Study, user: Actor, model: StoredModel, *, running: bool
         if remarks.empty:
             st.success("Every case is scored and up to date, and none is unlike the training data.")
         else:
-            widgets.table(remarks.rename(columns=str.capitalize), "cases-to-check", height=280)
+            widgets.table(remarks.rename(columns=str.capitalize), "cases-to-check")
 
 
 def show_models(study: Study, user: Actor, model: StoredModel) -> None:
@@ -99,7 +104,7 @@ def _offer_changes(study: Study, user: Actor, model: StoredModel) -> None:
         exchange.export_model(study, user, model, file := BytesIO())
         return file.getvalue()
 
-    row = st.container(horizontal=True)
+    row = st.container(horizontal=True, vertical_alignment="center")
     with widgets.reporting():
         if row.button(f"Use {model.name}", disabled=model.active):
             models.activate(study, user, model.name)

@@ -9,13 +9,14 @@ from sqlalchemy import select, update
 from niceai import nice
 from niceai.box import Box
 from niceai.imaging.synthetic import draw_frame, typical_look
+from niceai.model.limits import OTHER_LIGHT
 from niceai.store import tables
 from niceai.store.tables import Case
 from niceai.study import access
 from niceai.study.actor import SYSTEM
 from niceai.study.modelling import cohort, models, predictions, scoring
 from tests import builders
-from tests.trained import FRAME
+from tests.trained import FRAME, train
 
 POLYP = draw_frame(typical_look(adenoma=True, seed=5), seed=5, size=FRAME)
 
@@ -132,6 +133,21 @@ def test_a_case_unlike_the_training_data_is_marked_and_never_confident(trained):
     table = predictions.prediction_table(trained, SYSTEM, "C")
     assert (table["warnings"] == "").mean() > 0.8
     assert table["high_confidence"].mean() > 0.6
+
+
+def test_a_stated_light_that_training_lacked_is_marked(trained):
+    sure = predictions.prediction_table(trained, SYSTEM, "C").query("high_confidence").index[0]
+    with trained.write() as session:
+        session.execute(update(Case).values(light="NBI"))
+    assert train(trained).lights == ("NBI",)
+    scoring.predict(trained, SYSTEM, "C")
+    before = predictions.prediction_table(trained, SYSTEM, "C")
+    with trained.write() as session:
+        session.execute(update(Case).filter_by(id=int(sure)).values(light="WL"))
+    found = predictions.case_prediction(trained, SYSTEM, int(sure)).prediction
+    assert (found.warnings, found.high_confidence) == ((OTHER_LIGHT,), False)
+    after = predictions.prediction_table(trained, SYSTEM, "C")
+    assert (after["high_confidence"] != before["high_confidence"]).sum() == 1
 
 
 def test_a_training_patients_later_case_is_marked_as_fitted_on(trained):
