@@ -22,7 +22,7 @@ _GRIDS: Final = {
     "usual": "Usual: the published best, and 18 to choose from inside the folds",
     "best": "The published best only",
     "table": "The published table of 88 (minutes; longer if grouped)",
-    "full": "All 2,496 valid combinations (an hour; many if grouped)",
+    "full": "All 2,496 valid combinations (long; very long if grouped)",
 }
 _TABS: Final = ("Result", "By class", "Features", "Models", "Compare two")
 _SHOWN_FEATURES: Final = 12
