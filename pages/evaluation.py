@@ -27,7 +27,7 @@ def show_diagnosis() -> None:
                 required=True,
                 label_visibility="collapsed",
             )
-        chart(charts.roc_with_readers(analysis, rule), "roc")
+        chart(charts.roc_with_readers(analysis, rule), "roc", width=520)
     with right:
         show_worded(wording.diagnosis(analysis))
 
@@ -58,7 +58,7 @@ def show_comparators() -> None:
         with reporting():
             offer_training(study, user, evaluation)
     with right:
-        chart(charts.roc_with_comparators(analysis), "roc-comparators")
+        chart(charts.roc_with_comparators(analysis), "roc-comparators", width=520)
     for table in wording.comparators(analysis):
         show_worded(table)
 
