@@ -69,12 +69,15 @@ def words(sentences: Sequence[str]) -> Markup:
     return _fragment("words.html", sentences=sentences)
 
 
-def viewer(picture: Picture, *, showing: str = "") -> Markup:
-    """A close-up with its layers hidden, but for `showing`. `switches` fades them in and out."""
+def viewer(picture: Picture, *, showing: str = "", lines: int = 0) -> Markup:
+    """A close-up with its layers hidden, but for `showing`. `switches` fades them in and out.
+
+    It fills the window's height, less room for this many `lines` of text.
+    """
     least = _LEAST_CLOSE_UP * min(picture.size)
     sides = zip((picture.box.width, picture.box.height), picture.size, strict=True)
     near = [min(max(_CLOSE_UP * side, least), whole) for side, whole in sides]
-    return _fragment("viewer.html", picture=picture, showing=showing, near=near)
+    return _fragment("viewer.html", picture=picture, showing=showing, near=near, lines=lines)
 
 
 def stills(picture: Picture) -> list[Markup]:

@@ -94,7 +94,7 @@ def _heat(values: NDArray[np.float32]) -> NDArray[np.floating]:
 
 def _signed(values: NDArray[np.float32]) -> NDArray[np.floating]:
     strength = np.abs(values) / max(float(np.abs(values).max()), _LEAST_FULL_SCALE)
-    return np.dstack([np.where(values[..., None] > 0, _RAISES, _LOWERS), 190 * strength])
+    return np.dstack([np.where(values[..., None] > 0, _RAISES, _LOWERS), 165 * strength])
 
 
 def _outlined(mask: NDArray[np.bool_]) -> NDArray[np.floating]:

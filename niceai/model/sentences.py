@@ -79,6 +79,6 @@ def _remainder(explanation: Explanation) -> str:
     sentence = (
         f"All the measured features together give {told:+z.2f} and leave {left:+z.2f} unexplained"
     )
-    if abs(left) >= max(abs(told), _LEAST_SHOWN):
-        return f"{sentence}, so they are not the main reason."
+    if abs(left) > max(abs(told), _LEAST_SHOWN):
+        return f"{sentence}, which is the larger part."
     return f"{sentence}."

@@ -91,7 +91,7 @@ def _colour() -> Iterator[Term]:
             (
                 "skewness",
                 f"Outlying spots of {noun}",
-                (f"spots of {low}", f"spots of {high}"),
+                (f"spots with {low}", f"spots with {high}"),
                 f"Whether the pixels that stand out in their {quantity} lie above the rest "
                 "(positive) or below (negative).",
             ),

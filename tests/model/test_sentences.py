@@ -50,13 +50,13 @@ def test_an_adenoma_below_the_average_is_not_given_reasons_for_adenoma():
 
 
 @pytest.mark.parametrize("steps", [[0.02, 0, 0], [-0.1, 0, 0]])
-def test_it_says_when_the_features_are_not_the_main_reason(steps):
-    assert sentences(explanation(0.7, steps))[2].endswith("so they are not the main reason.")
+def test_it_says_when_most_is_left_unexplained(steps):
+    assert sentences(explanation(0.7, steps))[2].endswith("unexplained, which is the larger part.")
 
 
 def test_steps_that_round_to_nothing_are_no_reasons():
     _, reasons, remainder = sentences(explanation(0.5, [0.001, 0, -0.002]))
-    assert reasons.startswith("No visual idea") and "main reason" not in remainder
+    assert reasons.startswith("No visual idea") and "larger part" not in remainder
 
 
 def test_a_score_beside_the_cut_off_gets_the_digits_that_show_its_side():

@@ -13,6 +13,8 @@ from niceai.study.explaining import panels
 from niceai.study.explaining.case import Explained, Readings
 from niceai.web.text import plain
 
+_SENTENCE_LINES = 4
+
 
 def show_answer(
     shown: Explained,
@@ -50,14 +52,16 @@ def show_image(shown: Explained, *, layers: bool) -> None:
     if shown.picture is None:
         st.info(plain(shown.no_picture), icon=":material/hide_image:")
     else:
-        show_picture(shown.picture if layers else replace(shown.picture, layers=()))
+        picture = shown.picture if layers else replace(shown.picture, layers=())
+        show_picture(picture, lines=_SENTENCE_LINES * layers + len(shown.notices))
 
 
-def show_picture(picture: Picture) -> None:
+def show_picture(picture: Picture, *, lines: int = 0) -> None:
     """One to a page."""
     _use_styles()
-    st.html(figures.viewer(picture))
-    st.html(figures.switches(picture))
+    with st.container(key="why-picture", gap="xsmall"):
+        st.html(figures.viewer(picture, lines=lines))
+        st.html(figures.switches(picture))
 
 
 def _use_styles() -> None:

@@ -1,6 +1,6 @@
 """What lies behind the first screenful. Only the open tab is worked out."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 import streamlit as st
@@ -55,19 +55,33 @@ def ask_opinion(study: Study, user: Actor, alias: str, model: str) -> None:
 
 
 def _scores(explanation: Explanation) -> None:
-    st.caption("From the average score to this polyp's. Click a visual idea to open its features.")
-    _two_abreast([panels.waterfall(explanation, each) for each in explanation.categories])
+    hint = "From the average score to this polyp's. Click a visual idea to open its features."
+    _both_types(explanation, panels.waterfall, hint)
 
 
 def _exact_sum(explanation: Explanation) -> None:
-    st.caption("The sums that the model really works out. They are exact, but have no plain names.")
-    _two_abreast([panels.deep_waterfall(explanation, each) for each in explanation.categories])
+    hint = "The sums that the model really works out. They are exact, but have no plain names."
+    _both_types(explanation, panels.deep_waterfall, hint)
 
 
-def _two_abreast(parts: Sequence[str]) -> None:
-    for start in range(0, len(parts), 2):
-        for column, part in zip(st.columns(2, gap="large"), parts[start:], strict=False):
-            column.html(part)
+def _both_types(
+    explanation: Explanation, draw: Callable[[Explanation, str], str], hint: str
+) -> None:
+    criteria: dict[str, list[str]] = {}
+    for category in explanation.categories:
+        criteria.setdefault(nice.LABELS[category].partition(",")[0], []).append(category)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        chosen = st.segmented_control(
+            "NICE criterion",
+            list(criteria),
+            default=next(iter(criteria)),
+            required=True,
+            key="criterion",
+            label_visibility="collapsed",
+        )
+        st.caption(hint)
+    for column, category in zip(st.columns(2, gap="large"), criteria[chosen], strict=False):
+        column.html(draw(explanation, category))
 
 
 def _features(study: Study, user: Actor, explanation: Explanation, alias: str | None) -> None:
