@@ -31,7 +31,7 @@ def of_readers(readers: Sequence[ReaderProgress]) -> pd.DataFrame:
             "cases": each.tally.total,
             "for_later": each.tally.skipped,
             "work": f"{each.asks}, shared" if each.shared else each.asks.value,
-            "blind": each.blind,
+            "still_blind": each.blind,
             "seconds_a_case": each.seconds_per_case,
             "last_read": each.last_read,
             "level": each.level,

@@ -184,7 +184,9 @@ def test_practice_shows_the_consensus_after_each_answer(new_job, enter):
     agreed = room.page.locator(".room .agreed")
     first = room.fill((1, 5, 2, 3, 5, 5), builders.BOX)
     expect(agreed).to_have_count(0)
-    press(room, "Enter", "Enter")
+    room.page.evaluate(
+        "[1, 2].forEach(() => dispatchEvent(new KeyboardEvent('keydown', {key: 'Enter'})))"
+    )
     expect(agreed).to_have_text(list("152433"))
     expect(room.part("guideWording")).to_have_text("3 of 6 grades the same, 4 within one.")
     assert room.painted() == first

@@ -136,6 +136,19 @@ def test_two_tabs(new_job, enter):
     assert [(read.revision, read.color_type2) for read in job.reads()[4:]] == [(1, 1), (2, 5)]
 
 
+def test_a_tab_left_open_catches_up_with_another_machine(new_job, enter):
+    job = new_job()
+    left_open, elsewhere = enter(job), enter(job)
+    cases = grade(job, elsewhere, 2)
+    elsewhere.wait_until_saved()
+    left_open.page.evaluate("dispatchEvent(new Event('focus'))")
+    expect(left_open.part("position")).to_have_text("Case 3")
+    left_open.page.keyboard.press("b")
+    shown = left_open.page.locator(".room .row [aria-pressed=true]")
+    expect(shown).to_have_text([str(grade) for grade in grades_for(cases[1])])
+    assert_stored(job, cases)
+
+
 def test_a_refresh_keeps_unsent_reads_and_the_answer_in_hand(new_job, enter):
     job = new_job()
     room = enter(job)

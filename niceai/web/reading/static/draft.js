@@ -93,6 +93,6 @@ export class Draft {
   }
 
   #filled(row) {
-    return row !== undefined && row.name in this.answer.choices;
+    return Boolean(row?.options.some(({ value }) => value === this.answer.choices[row.name]));
   }
 }

@@ -205,7 +205,7 @@ export class Room {
     }
     if (sitting.token || !sitting.setting) return ["Loading…"];
     if (!sitting.queue.tokens.length) {
-      return ["Nothing to grade just now", "Cases appear here when a coordinator assigns you a dataset, until it is locked."];
+      return ["Nothing to grade just now", "A dataset is here from when it is assigned to you until it is locked."];
     }
     const others = sitting.setting.offers.filter(({ dataset, left }) => left && dataset !== sitting.dataset);
     const more = others.length ? ` There is more in dataset ${others[0].dataset}: choose it at the top left.` : "";

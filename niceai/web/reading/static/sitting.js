@@ -66,18 +66,17 @@ export class Sitting extends EventTarget {
     const [waiting, seen] = [this.outbox.waiting, this.#entries.length];
     const setting = await this.server.queue(dataset);
     if (load !== this.#loads) return;
-    const wasDone = this.queue?.state(this.token) === DONE;
-    const sameForm = JSON.stringify(setting.form) === JSON.stringify(this.setting?.form);
+    const [before, wasDone] = [this.#outlook, this.queue?.state(this.token) === DONE];
     this.setting = setting;
     this.queue = new Queue(setting);
     for (const entry of [...waiting, ...this.#entries.slice(seen)]) {
       if (!entry.refusal) this.queue.note(entry);
     }
-    const overtaken = !wasDone && this.queue.state(this.token) === DONE && !this.current?.draft.changed;
     this.#fire("queue");
-    if (!sameForm) this.prefetch.want([]); // It was fetched under other settings.
-    if (!this.queue.has(this.token) || overtaken) this.go(this.queue.upcoming(null, 1)[0]);
-    else if (!sameForm) this.go(this.token);
+    if (this.#outlook === before) return;
+    const overtaken = !wasDone && this.queue.state(this.token) === DONE && !this.current?.draft.changed;
+    this.prefetch.want([]); // What it holds may be out of date too.
+    this.go(this.queue.has(this.token) && !overtaken ? this.token : this.queue.upcoming(null, 1)[0]);
   }
 
   /** With no token, the end of the queue. */
@@ -118,6 +117,10 @@ export class Sitting extends EventTarget {
   keepDraft() {
     const { token, draft } = this.current ?? {};
     if (draft) this.notebook.keep(token, draft.changed ? draft.answer : null);
+  }
+
+  get #outlook() {
+    return JSON.stringify([this.setting?.form, this.queue?.tokens, this.queue?.states]);
   }
 
   #fetchAhead() {

@@ -1,0 +1,35 @@
+from playwright.sync_api import expect
+
+from benchmarks import harness
+from niceai.study import access
+from niceai.study.actor import SYSTEM
+from niceai.study.blinding import Phase
+from niceai.study.reading import progress
+from tests import builders
+
+
+def test_assigning_then_locking_with_reads_unfinished(
+    study, coordinator, readers, server, open_page
+):
+    name = "C **and** ![x](y)"
+    builders.add_case(study, "B")
+    for _ in range(2):
+        builders.add_case(study, name)
+    page = open_page(server.url, "coordinator")
+    harness.visit(page, f"{server.url}/datasets")
+    page.get_by_role("combobox").first.click()
+    page.get_by_role("option", name=name).click()
+    page.wait_for_timeout(500)
+    harness.settle(page)
+    page.get_by_role("button", name="Assign", exact=True).click()
+    expect(page.get_by_text(f"Dataset {name} is open for reading.")).to_be_visible()
+    assigned = progress.of_readers(study, SYSTEM, name)
+    assert [(row.reader, row.tally.left) for row in assigned] == [(r.name, 2) for r in readers]
+
+    harness.settle(page)
+    page.get_by_text("Adjudicating", exact=True).click()
+    expect(page.get_by_text("reader-3 has 2 of 2 cases left to read.")).to_be_visible()
+    assert access.views(study, SYSTEM)[name].phase is Phase.READING
+    page.get_by_role("button", name="Lock the reads anyway").click()
+    expect(page.get_by_text("is now in the adjudicating phase")).to_be_visible()
+    assert access.views(study, SYSTEM)[name].phase is Phase.ADJUDICATING
