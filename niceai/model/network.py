@@ -70,6 +70,7 @@ class Network:
             raise UserError("The file of the model's network is damaged.") from error
         self.channels = sum(net.feature_info[layer]["num_chs"] for layer in recipe.layers)
         _fold_batch_norms(net.eval())
+        _convolve_linears(net)
         self._net = net.to(DEVICE, torch.float32, memory_format=torch.channels_last)
         self._recipe = recipe
         if DEVICE.type == "cuda":
@@ -109,3 +110,24 @@ def _fold_batch_norms(net: torch.nn.Module) -> None:
             if isinstance(first, torch.nn.Conv2d) and type(second) is torch.nn.BatchNorm2d:
                 setattr(module, name, fuse_conv_bn_eval(first, second))
                 setattr(module, following, torch.nn.Identity())
+
+
+class _Pointwise(torch.nn.Module):
+    """A linear layer over batch × tokens × channels, as a 1 × 1 convolution."""
+
+    def __init__(self, linear: torch.nn.Linear) -> None:
+        super().__init__()
+        self.linear = linear
+
+    def forward(self, tokens: torch.Tensor) -> torch.Tensor:
+        weight, picture = self.linear.weight[..., None, None], tokens[:, None].permute(0, 3, 1, 2)
+        answer = torch.nn.functional.conv2d(picture, weight, self.linear.bias)
+        return answer.permute(0, 2, 3, 1)[:, 0]
+
+
+def _convolve_linears(net: torch.nn.Module) -> None:
+    """The same sums. torch gives convolutions to oneDNN, which is much faster on AMD's cores."""
+    for module in list(net.modules()):
+        for name, child in module.named_children():
+            if isinstance(child, torch.nn.Linear):
+                setattr(module, name, _Pointwise(child))

@@ -39,7 +39,8 @@ from niceai.study.workspace import Study
 if TYPE_CHECKING:
     from niceai.model.network import Network
 
-BATCH = 8
+BATCH = 16
+"""With fewer, torch on one thread passes over its fastest convolutions."""
 MOST_THREADS = 8
 """Radiomics holds Python's lock for part of each case, so more would only wait."""
 METHOD = 1
