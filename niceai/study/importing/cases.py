@@ -13,7 +13,7 @@ from niceai.formats.case_files import Contents
 from niceai.formats.cells import KEEP
 from niceai.nice import Histology, histology_class
 from niceai.progress import Progress, part, silent
-from niceai.study import access, cases, names
+from niceai.study import access, cases, datasets, names
 from niceai.study.actor import Actor, require_coordinator
 from niceai.study.blinding import Material, View
 from niceai.study.casework.erasing import erased_images
@@ -82,9 +82,6 @@ def import_cases(
             raise UserError("The study changed meanwhile, so nothing was imported. Try again.")
         dataset_ids, new_cases = save_cases(study, user, plan.steps)
         add_reads(study, user, reads, dataset_ids, new_cases)
-        if options.show and user.id is not None:
-            for dataset_id in dataset_ids.values():
-                access.expose(session, user, [user.id], dataset_id, SHOWN)
     return outcome
 
 
@@ -136,8 +133,12 @@ def _outcome(
     touched = [views[name] for name in sorted({s.dataset for s in plan.steps} & views.keys())]
     _check_blinding(plan.steps, views)
     check_blinding(study, user, reads)
-    if show:
-        access.reveal(study, user, [view.name for view in touched], *SHOWN)
+    if show and user.id is not None:
+        # A new dataset is made now, empty: the exposure must outlast an import that is given up.
+        with study.write() as session:
+            named = sorted({step.dataset for step in plan.steps})
+            seen = [datasets.ensure(session, user, name).name for name in named]
+            access.reveal(study, user, seen, *SHOWN)
     # A file's name or folder often gives the diagnosis, and a row's number does not.
     labels = [
         s.record.where if show or contents.columns else f"case {number} of this import"

@@ -317,3 +317,12 @@ def test_importing_again_brings_back_a_lost_original(study):
         copy.pixels()
     run(study, {"1.png": png(1)})
     assert np.array_equal(copy.pixels(), pixels(1))
+
+
+def test_a_preview_shown_for_a_new_dataset_is_an_exposure_at_once(study, coordinator):
+    files = {"adenoma/2.png": png(2)}
+    run(study, files, dataset="New", show=True, dry_run=True)
+    run(study, files, coordinator, dataset="New", dry_run=True)
+    assert not access.views(study, coordinator)
+    run(study, files, coordinator, dataset="New", show=True, dry_run=True)
+    assert Material.HISTOLOGY in access.views(study, coordinator)["New"].exposed
