@@ -113,6 +113,8 @@ class _Row:
 class _StoredRead:
     revision: int
     source: str
+    submitted: bool
+    """Sent from this study's grading screen. An import can call a read "typed" too."""
     content: tuple[Any, ...]
 
 
@@ -137,13 +139,15 @@ def _values(record: GradeRecord, image: Scan) -> dict[str, Any]:
 
 def _stored_histories(session: Session) -> dict[tuple[int | str, str, str], list[_StoredRead]]:
     query = select(Read.case_pk, User.key, Read.kind, Read.revision, Read.source).join(User)
+    query = query.add_columns(Read.submission.is_not(None))
     query = query.add_columns(*(getattr(Read, name) for name in _COMPARED)).order_by(Read.revision)
     histories: dict[tuple[int | str, str, str], list[_StoredRead]] = defaultdict(list)
     rows: Iterable[Sequence[Any]] = session.connection().execute(query)
-    for case_pk, reader, kind, revision, source, *content in rows:
+    for case_pk, reader, kind, revision, source, submitted, *content in rows:
         # A table's cells lose the spaces around them.
         trimmed = (value.strip() or None if isinstance(value, str) else value for value in content)
-        histories[case_pk, reader, kind].append(_StoredRead(revision, source, tuple(trimmed)))
+        read = _StoredRead(revision, source, bool(submitted), tuple(trimmed))
+        histories[case_pk, reader, kind].append(read)
     return histories
 
 
@@ -184,9 +188,14 @@ def _plan_history(
 
 
 def _already_held(rows: list[_Row], old: list[_StoredRead]) -> int:
-    """How many of the first rows the study has: under their own numbers, or as its last reads."""
+    """How many of the first rows the study has: under their own numbers, or as its last reads.
+
+    The last imported reads count too, or an old file would undo what the reader revised since.
+    """
     numbered = {read.revision: read.content for read in old}
     if all(numbered.get(row.record.revision or 0) == row.content for row in rows):
         return len(rows)
-    ours, theirs = [read.content for read in old], [row.content for row in rows]
-    return next((n for n in range(len(rows), 0, -1) if ours[-n:] == theirs[:n]), 0)
+    theirs, sources = [row.content for row in rows], {row.record.source for row in rows}
+    ours = [read.content for read in old]
+    imported = [read.content for read in old if not read.submitted and read.source in sources]
+    return next((n for n in range(len(rows), 0, -1) if theirs[:n] in (ours[-n:], imported[-n:])), 0)

@@ -93,3 +93,13 @@ def test_a_preview_is_no_way_to_guess_stored_reads(study, case, readers, coordin
     builders.assign(study, "C", coordinator)
     with pytest.raises(access.HeldBack):
         run(study, HEADER + "001,visitor,3", coordinator, dry_run=True)
+
+
+@pytest.mark.parametrize("source", ["imported", "typed"])
+def test_the_same_file_does_not_undo_a_readers_revision(study, case, readers, source):
+    table = f"case_id,reader,surface_type1,source\n001,reader-1,3,{source}"
+    run(study, table)
+    builders.add_read(study, case, readers[0], submission="a" * 32)
+    assert not run(study, table).changes_anything
+    run(study, table.replace(",3", ",4"))
+    assert [read[1] for read in reads(study)] == [3, 1, 4]
