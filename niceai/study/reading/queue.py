@@ -113,13 +113,17 @@ def details(study: Study, user: Actor, token: str) -> Details:
         if imported and not given and session.execute(in_image).scalar_one() > 1:
             marker = (imported.x + imported.width // 2, imported.y + imported.height // 2)
         read = task.last_read(session)
-        return Details(
+        found = Details(
             given,
             marker,
             read.revision if read else 0,
             answers.answer_of(read) if read else None,
             task.reference(session),
         )
+    if found.reference:
+        with study.write() as session:
+            tasks.record_reference_shown(session, user, task)
+    return found
 
 
 def image(study: Study, user: Actor, token: str) -> bytes:

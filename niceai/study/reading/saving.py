@@ -78,7 +78,9 @@ def save(study: Study, user: Actor, entry: Entry) -> Receipt:
             return Receipt()
         form = answers.form_for(task.work.asks, settings.get(study))
         stored = stored or _store(session, user, task, entry, entry.answer, form)
-        return Receipt(stored.revision, task.reference(session))
+        if reference := task.reference(session):
+            tasks.record_reference_shown(session, user, task)
+        return Receipt(stored.revision, reference)
 
 
 def _store(

@@ -9,7 +9,9 @@ from sqlalchemy.orm import Session
 from niceai.box import Box
 from niceai.errors import UserError
 from niceai.store.tables import Case, Consensus, Image, Read, Task
+from niceai.study import access
 from niceai.study.actor import Actor
+from niceai.study.blinding import Material
 from niceai.study.reading import answers, work
 from niceai.study.reading.work import PRACTICE, Asks, Work
 
@@ -37,6 +39,11 @@ class OpenTask:
         query = select(Consensus).filter_by(case_pk=self.case.id, outcome="agreed")
         agreed = session.scalar(query.order_by(Consensus.revision.desc()).limit(1))
         return {"box": agreed.box, "choices": answers.choices_of(agreed)} if agreed else None
+
+
+def record_reference_shown(session: Session, user: Actor, task: OpenTask) -> None:
+    """A practice set can be read in earnest later, and whoever saw its consensus is not blind."""
+    access.expose(session, user, [task.row.user_id], task.case.dataset_id, [Material.READS])
 
 
 def find(session: Session, user: Actor, token: str) -> OpenTask:

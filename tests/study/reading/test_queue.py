@@ -3,9 +3,9 @@ import pytest
 from niceai.errors import UserError
 from niceai.store import queries
 from niceai.store.tables import Blindfold
-from niceai.study import datasets
+from niceai.study import access, datasets
 from niceai.study.actor import SYSTEM
-from niceai.study.blinding import Phase
+from niceai.study.blinding import Material, Phase
 from niceai.study.reading import assignments, progress, queue
 from tests import builders
 
@@ -83,3 +83,21 @@ def test_practice_offers_agreed_cases_and_never_counts(
     assert (row.reader, row.asks, row.tally.done) == ("reader-1", "practice", 1)
     with study.read() as session:
         assert queries.last_blind(queries.reads(session, [agreed.dataset_id])).empty
+
+
+@pytest.mark.parametrize("answered_here", [True, False])
+def test_seeing_a_practice_consensus_is_an_exposure(study, coordinator, submit, answered_here):
+    case = builders.add_case(study)
+    builders.add_consensus(study, case)
+    datasets.set_practice(study, coordinator, "C", True)
+    datasets.set_phase(study, coordinator, "C", Phase.OPEN)
+    late = builders.add_user(study, "late")
+    [token] = queue.queue(study, late).tokens
+    queue.details(study, late, token)
+    assert not access.views(study, late)["C"].exposed
+    if answered_here:
+        assert submit(late, token).reference
+    else:
+        builders.add_read(study, case, late, kind="practice")
+        assert queue.details(study, late, token).reference
+    assert access.views(study, late)["C"].exposed == {Material.READS}
