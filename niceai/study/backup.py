@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+from sqlalchemy import insert
+
 from niceai.errors import UserError
 from niceai.progress import Progress, silent
 from niceai.store import archive
@@ -62,6 +64,9 @@ def restore(file: Path, folder: Path, *, progress: Progress = silent) -> None:
     if stored_format(study) is not None:
         raise UserError(f"{folder} holds a study already. Restore into a new --workspace.")
     archive.unpack(file, study.database, study, progress)
+    # No backup lists itself, and erasing a patient has to name this one.
+    with study.write() as session:
+        session.execute(insert(Backup).values(path=str(file.resolve())))
     study.close()
 
 

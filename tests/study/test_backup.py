@@ -47,7 +47,10 @@ def test_a_restored_study_is_the_same_and_goes_on(filled, readers, tmp_path, tar
     backup.save(filled, SYSTEM, tmp_path / "b.zip")
     backup.restore(tmp_path / "b.zip", target)
     restored = open_study(target)
-    assert contents(restored) == before
+    after = contents(restored)
+    assert [row.path for row in after[0]["backups"]] == [str((tmp_path / "b.zip").resolve())]
+    after[0]["backups"].clear()
+    assert after == before
     case = add_case(restored)
     assert case.id == erased.id + 1
     assert add_read(restored, case, readers[0]).id == 2

@@ -4,7 +4,7 @@ import hashlib
 import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
-from datetime import datetime
+from datetime import UTC, datetime
 
 from sqlalchemy import delete, func, select, update
 from sqlalchemy.orm import Session
@@ -65,7 +65,7 @@ def preview(
     """What `erase` would take. It gives counts only, so it unblinds nobody."""
     require_coordinator(user, "erase a patient")
     with study.read() as session:
-        return _extent(session, *_cases_of(study, user, session, patient_id, alias))
+        return _extent(study, session, *_cases_of(study, user, session, patient_id, alias))
 
 
 def erase(
@@ -76,7 +76,7 @@ def erase(
     with study.write() as session:
         _require_no_work(study, session)
         patient, doomed = _cases_of(study, user, session, patient_id, alias)
-        stone = Erasure(user_id=user.id, extent=asdict(_extent(session, patient, doomed)))
+        stone = Erasure(user_id=user.id, extent=asdict(_extent(study, session, patient, doomed)))
         session.add(stone)
         for case in doomed:
             audit.record(session, user, "case erased", dataset_id=case.dataset_id, case_pk=case.id)
@@ -174,17 +174,29 @@ def _cases_of(
     return patient_id, session.scalars(select(Case).where(Case.image_id.in_(images))).all()
 
 
-def _extent(session: Session, patient_id: str | None, doomed: Sequence[Case]) -> Extent:
+def _extent(
+    study: Study, session: Session, patient_id: str | None, doomed: Sequence[Case]
+) -> Extent:
     ids = [case.id for case in doomed]
     since = min(case.created_at for case in doomed)
     in_datasets = select(Dataset.name).where(Dataset.id.in_({case.dataset_id for case in doomed}))
-    backups = select(Backup.path).where(Backup.created_at >= since).order_by(Backup.id)
     return Extent(
         cases=len(doomed),
         images=len({case.image_id for case in doomed}),
         reads=session.scalar(select(func.count()).where(Read.case_pk.in_(ids))) or 0,
         datasets=sorted(session.scalars(in_datasets)),
         models=models.fitted_on(session, ids),
-        backups=list(dict.fromkeys(session.scalars(backups))),
+        backups=_backups(study, session, since),
         cases_of_others=sum(case.patient_id not in (None, patient_id) for case in doomed),
     )
+
+
+def _backups(study: Study, session: Session, since: datetime) -> list[str]:
+    recorded = select(Backup.path).where(Backup.created_at >= since).order_by(Backup.id)
+    # The one made before an upgrade has no row.
+    kept = [
+        str(path.resolve())
+        for path in sorted(study.backups.glob("*.zip"))
+        if path.stat().st_mtime >= since.replace(tzinfo=UTC).timestamp()
+    ]
+    return list(dict.fromkeys([*session.scalars(recorded), *kept]))

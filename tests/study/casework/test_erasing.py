@@ -3,10 +3,12 @@ import pytest
 from sqlalchemy import func, select
 
 from niceai.errors import UserError
+from niceai.store import archive
 from niceai.store.tables import Base, Case, Image, Job, Read
 from niceai.study import access, audit_log, backup, images
 from niceai.study.actor import SYSTEM, NotAllowed
 from niceai.study.casework import details, erasing
+from niceai.study.workspace import open_study
 from tests import builders
 
 MARK = "WITHDRAWN"
@@ -115,3 +117,12 @@ def test_a_refused_erasure_takes_nothing(study, readers, patient):
         erasing.erase(study, SYSTEM, patient_id=MARK)
     assert count(study, Case) == 3
     assert erasing.tombstones(study, SYSTEM) == []
+
+
+def test_a_restored_file_and_an_automatic_backup_are_listed(study, tmp_path):
+    archive.pack(study.database, study, study.new_backup("before"))
+    builders.add_case(study, patient_id="p")
+    archive.pack(study.database, study, file := study.new_backup("format-0001"))
+    backup.restore(file, tmp_path / "restored")
+    for each in (study, open_study(tmp_path / "restored")):
+        assert erasing.preview(each, SYSTEM, patient_id="p").backups == [str(file.resolve())]
