@@ -54,7 +54,8 @@ def decide(
 ) -> None:
     """Agree, exclude or defer a case. `after` is the revision that the recorder saw, or 0.
 
-    Raises `Conflict` if there is a later one. Sending one decision twice records it once.
+    Raises `Conflict` if there is a later one. One decision that one panel sends twice is
+    recorded once.
     """
     with study.write() as session:
         view, case_pk = access.require_case(study, user, alias)
@@ -62,13 +63,15 @@ def decide(
         decision = _checked(session, session.get_one(Case, case_pk), decision)
         revisions = select(Consensus).filter_by(case_pk=case_pk).order_by(Consensus.revision.desc())
         last = session.scalar(revisions.limit(1))
-        if last and last.user_id == user.id and Decision.stored(last) == decision:
+        panel = convene(session, view, present)
+        if last and _is_resent(last, user, panel, decision):
             return
         if after != (last.revision if last else 0):
             raise Conflict(_overtaken(session, last))
-        if last and last.outcome in DECIDED and not decision.reason:
+        # A blind panel's decision is the first that counts, not a revision of one that did not.
+        revises = last and last.outcome in DECIDED and (last.blind or not panel.blind)
+        if revises and not decision.reason:
             raise UserError("Give a reason for revising the decision.")
-        panel = convene(session, view, present)
         _record(session, view, panel, case_pk, decision, last)
 
 
@@ -94,6 +97,11 @@ def accept_together(
             decision = Decision(State.AGREED, grades, median_box(boxes.get(case_pk, [])))
             _record(session, view, panel, case_pk, decision, None, tolerance)
     return len(fresh)
+
+
+def _is_resent(last: Consensus, user: Actor, panel: Panel, decision: Decision) -> bool:
+    same_people = last.user_id == user.id and Panel(last.present, last.blind) == panel
+    return same_people and Decision.stored(last) == decision
 
 
 def _checked(session: Session, case: Case, decision: Decision) -> Decision:

@@ -173,3 +173,11 @@ def test_hidden_names_keep_the_reads(study, coordinator, case):
     opinions = meeting.meeting_case(study, coordinator, case.alias, hide_names=True).opinions
     assert [opinion.reader for opinion in opinions] == ["Reader A", "Reader B", "Reader C"]
     assert sorted(opinion.grades["surface_type1"] for opinion in opinions) == [1, 2, 5]
+
+
+def test_the_same_decision_by_a_blind_panel_is_recorded(study, coordinator, readers, case):
+    access.reveal(study, coordinator, "C", Material.HISTOLOGY)
+    meeting.decide(study, readers[0], case.alias, FIRST, present=["coordinator"])
+    for _ in range(2):
+        meeting.decide(study, readers[0], case.alias, FIRST, present=[], after=1)
+    assert [revision.blind for revision in history(study, case)] == [False, True]
