@@ -154,22 +154,31 @@ def split_by_date(
 def erase(
     patient: Annotated[str | None, typer.Option(help="The patient's id.")] = None,
     case: Annotated[str | None, typer.Option(help="Or the id of one of their cases.")] = None,
+    also: Annotated[
+        list[str] | None,
+        typer.Option(help="A case of the same person under another patient id. Can be repeated."),
+    ] = None,
     yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False,
     dry_run: DryRun = False,
 ) -> None:
     """Erase a patient who withdraws, files and all. It cannot be undone."""
-    from niceai.study.casework import erasing
+    from niceai.study.casework import erasing, withdrawn
 
     if (patient is None) == (case is None):
         raise UserError("Give either --patient or --case.")
     study, user = context.current()
-    who = {"patient_id": patient, "alias": None if case is None else _found(case)[2]}
-    context.say("\n".join(erasing.preview(study, user, **who).describe()))
+    alias = None if case is None else _found(case)[2]
+    others = [_found(each)[2] for each in also or ()]
+    extent = erasing.preview(study, user, patient_id=patient, alias=alias, also=others)
+    context.say("\n".join(extent.describe()))
+    if found := withdrawn.matches(study, user, patient_id=patient, alias=alias, also=others):
+        context.say("These may be the same person, and stay unless you add --also CASE:")
+        context.say("\n".join(match.describe() for match in found))
     if dry_run:
         return
     if not yes:
         typer.confirm("Erase them for good?", abort=True, err=True)
-    stone = erasing.erase(study, user, **who)
+    stone = erasing.erase(study, user, patient_id=patient, alias=alias, also=others)
     context.say(f"Erased. This is erasure {stone.number}.")
     if not stone.scrubbed:
         raise UserError("Traces remain in the database's files. Run `niceai case erasures`.")

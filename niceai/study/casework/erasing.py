@@ -1,8 +1,7 @@
 """Erasing a patient who withdraws: rows, audit values, files, caches and what they leave behind."""
 
 import hashlib
-import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
 
@@ -12,9 +11,9 @@ from sqlalchemy.orm import Session
 from niceai.errors import UserError
 from niceai.store.scrub import scrub
 from niceai.store.tables import Backup, Case, Dataset, ErasedImage, Erasure, Image, Job, Read, User
-from niceai.study import access, audit, jobs
+from niceai.study import audit, jobs
 from niceai.study.actor import SYSTEM, Actor, require_coordinator
-from niceai.study.blinding import Material
+from niceai.study.casework.withdrawn import cases_of
 from niceai.study.modelling import models
 from niceai.study.workspace import Study
 
@@ -60,23 +59,36 @@ class Tombstone:
 
 
 def preview(
-    study: Study, user: Actor, *, patient_id: str | None = None, alias: str | None = None
+    study: Study,
+    user: Actor,
+    *,
+    patient_id: str | None = None,
+    alias: str | None = None,
+    also: Collection[str] = (),
 ) -> Extent:
     """What `erase` would take. It gives counts only, so it unblinds nobody."""
     require_coordinator(user, "erase a patient")
     with study.read() as session:
-        return _extent(study, session, *_cases_of(study, user, session, patient_id, alias))
+        return _extent(study, session, *cases_of(study, user, session, patient_id, alias, also))
 
 
 def erase(
-    study: Study, user: Actor, *, patient_id: str | None = None, alias: str | None = None
+    study: Study,
+    user: Actor,
+    *,
+    patient_id: str | None = None,
+    alias: str | None = None,
+    also: Collection[str] = (),
 ) -> Tombstone:
-    """Erase the patient with this id, or the one whose case this is. It cannot be undone."""
+    """Erase the patient with this id, or the one whose case this is. It cannot be undone.
+
+    `also` has the aliases of those `withdrawn.matches` who are the same person.
+    """
     require_coordinator(user, "erase a patient")
     with study.write() as session:
         _require_no_work(study, session)
-        patient, doomed = _cases_of(study, user, session, patient_id, alias)
-        stone = Erasure(user_id=user.id, extent=asdict(_extent(study, session, patient, doomed)))
+        patients, doomed = cases_of(study, user, session, patient_id, alias, also)
+        stone = Erasure(user_id=user.id, extent=asdict(_extent(study, session, patients, doomed)))
         session.add(stone)
         for case in doomed:
             audit.record(session, user, "case erased", dataset_id=case.dataset_id, case_pk=case.id)
@@ -154,29 +166,7 @@ def _require_no_work(study: Study, session: Session) -> None:
             )
 
 
-def _cases_of(
-    study: Study, user: Actor, session: Session, patient_id: str | None, alias: str | None
-) -> tuple[str | None, Sequence[Case]]:
-    """The patient's id, and every case on an image of the patient or of one of their lesions."""
-    if alias is not None:
-        case = session.get_one(Case, access.require_case(study, user, alias, Material.PROGRESS)[1])
-        patient_id, start = case.patient_id, Case.id == case.id
-    else:
-        patient_id = unicodedata.normalize("NFC", patient_id or "").strip()
-        start = Case.patient_id == patient_id
-    if patient_id:
-        start |= Case.patient_id == patient_id
-    lesions = select(Case.lesion_id).where(start)
-    theirs = start | (Case.patient_id.is_(None) & Case.lesion_id.in_(lesions))
-    images = session.scalars(select(Case.image_id).where(theirs)).all()
-    if not images:
-        raise UserError(f"There is no patient {patient_id}. Letter case and leading zeros count.")
-    return patient_id, session.scalars(select(Case).where(Case.image_id.in_(images))).all()
-
-
-def _extent(
-    study: Study, session: Session, patient_id: str | None, doomed: Sequence[Case]
-) -> Extent:
+def _extent(study: Study, session: Session, patients: set[str], doomed: Sequence[Case]) -> Extent:
     ids = [case.id for case in doomed]
     since = min(case.created_at for case in doomed)
     in_datasets = select(Dataset.name).where(Dataset.id.in_({case.dataset_id for case in doomed}))
@@ -187,7 +177,7 @@ def _extent(
         datasets=sorted(session.scalars(in_datasets)),
         models=models.fitted_on(session, ids),
         backups=_backups(study, session, since),
-        cases_of_others=sum(case.patient_id not in (None, patient_id) for case in doomed),
+        cases_of_others=sum(case.patient_id not in (None, *patients) for case in doomed),
     )
 
 

@@ -4,12 +4,14 @@ import pandas as pd
 import streamlit as st
 
 from niceai.study.actor import Actor
-from niceai.study.casework import erasing
+from niceai.study.casework import erasing, withdrawn
 from niceai.study.workspace import Study
 from niceai.web import widgets
 from niceai.web.text import plain
 
 TAB = "Erase a patient"
+_LISTED = 10
+"""Where every patient has a lesion 1, all of them match. The menu has the rest."""
 
 
 def show(study: Study, user: Actor) -> None:
@@ -30,12 +32,23 @@ def show(study: Study, user: Actor) -> None:
 def confirm(
     study: Study, user: Actor, *, patient_id: str | None = None, alias: str | None = None
 ) -> None:
-    extent = erasing.preview(study, user, patient_id=patient_id, alias=alias)
+    also: list[str] = []
+    if found := withdrawn.matches(study, user, patient_id=patient_id, alias=alias):
+        offered = {match.alias: match.describe() for match in found}
+        listed = list(offered.values())[:_LISTED]
+        st.info(plain("\n".join([f"Others who may be the same person: {len(found)}.", *listed])))
+        also = st.multiselect(
+            "Erase these too",
+            offered,
+            format_func=offered.__getitem__,
+            key=f"also {alias} {patient_id}",
+        )
+    extent = erasing.preview(study, user, patient_id=patient_id, alias=alias, also=also)
     st.warning(plain("\n".join(["This erases all of one patient.", *extent.describe()])))
     sure = st.checkbox("I understand that this cannot be undone", key=f"sure {alias} {patient_id}")
     if st.button("Erase the patient", type="primary", disabled=not sure):
         with st.spinner("Erasing"):
-            erasing.erase(study, user, patient_id=patient_id, alias=alias)
+            erasing.erase(study, user, patient_id=patient_id, alias=alias, also=also)
         st.query_params.from_dict({"erased": "yes"})
         widgets.done("The patient is erased.")
 

@@ -1,13 +1,14 @@
 import numpy as np
 import pytest
 from sqlalchemy import func, select
+from streamlit.testing.v1 import AppTest
 
 from niceai.errors import UserError
 from niceai.store import archive
 from niceai.store.tables import Base, Case, Image, Job, Read
 from niceai.study import access, audit_log, backup, images
 from niceai.study.actor import SYSTEM, NotAllowed
-from niceai.study.casework import details, erasing
+from niceai.study.casework import details, erasing, withdrawn
 from niceai.study.workspace import open_study
 from tests import builders
 
@@ -126,3 +127,31 @@ def test_a_restored_file_and_an_automatic_backup_are_listed(study, tmp_path):
     backup.restore(file, tmp_path / "restored")
     for each in (study, open_study(tmp_path / "restored")):
         assert erasing.preview(each, SYSTEM, patient_id="p").backups == [str(file.resolve())]
+
+
+def test_a_patient_with_the_lesions_id_is_named_and_goes_if_chosen(study, coordinator):
+    start = builders.add_case(study, lesion_id="L7").alias
+    for patient_id, lesion_id in (("H1", "L7"), ("H1", None), ("H2", "L7"), ("H3", "L8")):
+        builders.add_case(study, patient_id=patient_id, lesion_id=lesion_id)
+    found = {match.patient_id: match for match in withdrawn.matches(study, SYSTEM, alias=start)}
+    assert {name: match.cases for name, match in found.items()} == {"H1": 2, "H2": 1}
+    assert [m.patient_id for m in withdrawn.matches(study, coordinator, alias=start)] == [None] * 2
+    assert erasing.preview(study, SYSTEM, alias=start).cases == 1
+    extent = erasing.erase(study, SYSTEM, alias=start, also=[found["H1"].alias]).extent
+    assert (extent.cases, extent.cases_of_others, count(study, Case)) == (3, 0, 2)
+
+
+def test_the_page_erases_a_second_spelling_once_it_is_chosen(study):
+    def page(study):
+        from niceai.study.actor import SYSTEM
+        from niceai.web.casework import erasure
+
+        erasure.confirm(study, SYSTEM, patient_id="H1")
+
+    other, *_ = (builders.add_case(study, patient_id=name) for name in ("h1", "H1", "H2"))
+    app = AppTest.from_function(page, args=(study,), default_timeout=30).run()
+    assert "Patient h1" in app.info[0].value
+    app.multiselect[0].select(other.alias).run()
+    app.checkbox[0].check().run()
+    app.button[0].click().run()
+    assert count(study, Case) == 1
