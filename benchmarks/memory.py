@@ -8,11 +8,12 @@ from pathlib import Path
 
 def peak_mb(command: Sequence[str]) -> float:
     """The child's own peak: `ru_maxrss` would count this process, which it was forked from."""
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
+    process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL)
     peak = 0.0
     while process.poll() is None:
         status = Path(f"/proc/{process.pid}/status").read_text().partition("VmHWM:")[2]
         peak = float(status.split()[0]) / 1000 if status else peak
-        time.sleep(0.02)
-    assert process.returncode == 0
+        time.sleep(0.01)
+    if process.returncode:
+        raise subprocess.CalledProcessError(process.returncode, command)
     return peak

@@ -7,17 +7,21 @@ no work, and each command as a ratio to `niceai user list`, which only opens the
 import argparse
 import os
 import statistics
-import subprocess
 import tempfile
 import time
+from contextlib import closing
 from pathlib import Path
 
 import psutil
 from playwright.sync_api import Page, sync_playwright
 
 from benchmarks import generated_study, harness
+from benchmarks.memory import peak_mb
 from benchmarks.reading_room import ReadingRoom
 from niceai.box import Box
+from niceai.study import accounts
+from niceai.study.actor import SYSTEM, Role
+from niceai.study.workspace import open_study
 from niceai.web.navigation import SCREENS, Screen
 
 PASSWORD = "only-for-a-benchmark"
@@ -42,26 +46,19 @@ _TIME_CLICK = """link => new Promise(done => {
 
 
 def run(workspace: Path, *words: object) -> tuple[float, float]:
-    """Seconds, and the peak memory of its largest process in MB."""
+    """Seconds, and the peak memory in MB."""
     command = [*harness.NICEAI, "--workspace", str(workspace), *map(str, words)]
     start = time.perf_counter()
-    with tempfile.TemporaryFile("w+") as said:
-        process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=said, stderr=said)
-        assert process.stdin
-        process.stdin.write(PASSWORD.encode())
-        process.stdin.close()
-        _, status, usage = os.wait4(process.pid, 0)
-        if status:
-            said.seek(0)
-            raise SystemExit(f"{' '.join(command)} failed:\n{said.read()[-2000:]}")
-    return time.perf_counter() - start, usage.ru_maxrss * 1024 / MB
+    peak = peak_mb(command)
+    return time.perf_counter() - start, peak
 
 
 def time_commands(folder: Path, seed: int) -> None:
     workspace, out = folder / "workspace", folder / "out"
     out.mkdir()
-    run(workspace, "user", "add", "coordinator", "--role", "coordinator", "--password-stdin")
-    run(workspace, "user", "add", "newcomer", "--password-stdin")
+    with closing(open_study(workspace)) as study:
+        accounts.add(study, SYSTEM, "coordinator", Role.COORDINATOR, PASSWORD)
+        accounts.add(study, SYSTEM, "newcomer", Role.READER, PASSWORD)
     base = min(run(workspace, "user", "list")[0] for _ in range(3))
     exports = ("cases", "grades", "consensus", "predictions", "features", "audit")
     commands: list[tuple[object, ...]] = [
@@ -101,7 +98,7 @@ def open_screen(page: Page, screen: Screen) -> float:
     if screen.section:
         menu = "coordinator" if screen.section == "Account" else screen.section
         page.get_by_test_id("stTopNavSection").filter(has_text=menu).last.click()
-    link = page.get_by_role("link", name=screen.title, exact=True).locator("visible=true").last
+    link = page.get_by_role("menuitem" if screen.section else "link", name=screen.title, exact=True)
     seconds = float(link.evaluate(_TIME_CLICK))
     if page.get_by_test_id("stException").count():
         raise SystemExit(f"The {screen.title} page failed.")
@@ -127,7 +124,7 @@ def time_pages(workspace: Path) -> None:
         reader.close()
 
         page = browser.new_page(viewport={"width": 1366, "height": 768})
-        page.set_default_timeout(120_000)
+        page.set_default_timeout(30_000)
         harness.sign_in(page, server.url, "coordinator", PASSWORD)
         harness.visit(page, f"{server.url}/account")
         rounds = [{screen: open_screen(page, screen) for screen in SCREENS} for _ in range(4)]

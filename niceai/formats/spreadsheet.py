@@ -1,10 +1,13 @@
 """Tables written so that a spreadsheet shows users' text as text."""
 
+from __future__ import annotations
+
 import re
 from io import BytesIO
+from typing import TYPE_CHECKING
 
-import pandas as pd
-from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
+if TYPE_CHECKING:
+    import pandas as pd
 
 # Text that already starts with apostrophes gets one more, so that the guard can be undone exactly.
 _RISKY = re.compile(r"'*[=+\-@\t\r]")
@@ -26,6 +29,8 @@ def to_csv(table: pd.DataFrame) -> bytes:
 
 
 def to_xlsx(table: pd.DataFrame) -> bytes:
+    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
+
     file = BytesIO()
     _guarded(table).replace(ILLEGAL_CHARACTERS_RE, " ", regex=True).to_excel(file, index=False)
     return file.getvalue()

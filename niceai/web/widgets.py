@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import streamlit as st
 
 from niceai.errors import UserError
+from niceai.formats.spreadsheet import to_csv
 from niceai.study import access, datasets, jobs
 from niceai.study.actor import Actor
 from niceai.study.blinding import Material, View
@@ -94,8 +95,6 @@ def table(frame: pd.DataFrame, name: str, *, wrap: bool = False, **options: Any)
 
     With `wrap`, a short table of words is shown whole, where `st.dataframe` would cut long cells.
     """
-    from niceai.formats.spreadsheet import to_csv
-
     shown: Any
     if wrap:
         cells = frame.astype(object).fillna("").map(plain).rename(columns=plain)
