@@ -11,7 +11,7 @@ from niceai.store import queries
 from niceai.store.tables import Case
 from niceai.study import access
 from niceai.study.actor import Actor
-from niceai.study.blinding import Material
+from niceai.study.blinding import Material, View
 from niceai.study.workspace import Study
 
 _SAFE = ("alias", "dataset", "included", "light", "image_width", "image_height", *BOX_COLUMNS)
@@ -28,6 +28,28 @@ COLUMNS = {
     Material.IDENTIFIERS: ("file_name", "patient_id", "lesion_id", "exam_date"),
 }
 
+_TELLING_LENGTH = 4
+"""A shorter patient id turns up inside a case's id by chance."""
+
+
+def names_its_patient(cases: pd.DataFrame) -> pd.Series:
+    """Which of these rows have a `case_id` that holds their `patient_id`."""
+    pairs = zip(cases["case_id"].tolist(), cases["patient_id"].fillna("").tolist(), strict=True)
+    return pd.Series([_holds(*pair) for pair in pairs], cases.index, bool)
+
+
+def shown_ids(views: Iterable[View], cases: pd.DataFrame) -> pd.Series:
+    """`case_id`, or the alias where that would tell a patient id that the user may not see."""
+    free = [view.dataset_id for view in views if view.allows(Material.IDENTIFIERS)]
+    telling = names_its_patient(cases) & ~cases["dataset_id"].isin(free)
+    return cases["case_id"].mask(telling, cases["alias"])
+
+
+def shown_id(view: View, case: Case) -> str:
+    """`shown_ids` for one case."""
+    telling = _holds(case.case_id, case.patient_id or "") and not view.allows(Material.IDENTIFIERS)
+    return case.alias if telling else case.case_id
+
 
 def table(
     study: Study,
@@ -41,18 +63,25 @@ def table(
     with study.read() as session:
         ids = [view.dataset_id for view in chosen]
         rows = queries.cases(session, ids, with_excluded=with_excluded)
+    rows["case_id"] = shown_ids(chosen, rows)
     shown = [column for material in materials for column in COLUMNS.get(material, ())]
     return rows[[*_SAFE, *shown]].sort_values("alias", ignore_index=True)
 
 
 def alias_of(study: Study, user: Actor, name: str) -> str:
     """The alias of the case with this id or alias. A hidden id answers as an unknown one does."""
-    known = [
-        v.dataset_id for v in access.views(study, user).values() if v.allows(Material.CASE_IDS)
-    ]
-    by_id = select(Case.alias).where(Case.case_id == name, Case.dataset_id.in_(known))
+    known = {
+        v.dataset_id: v for v in access.views(study, user).values() if v.allows(Material.CASE_IDS)
+    }
     with study.read() as session:
-        alias = session.scalar(by_id) or session.scalar(select(Case.alias).filter_by(alias=name))
+        case = session.scalar(select(Case).where(Case.case_id == name, Case.dataset_id.in_(known)))
+        if case and shown_id(known[case.dataset_id], case) == name:
+            return case.alias
+        alias = session.scalar(select(Case.alias).filter_by(alias=name))
     if alias is None:
         raise UserError(f"There is no case {name}.")
     return alias
+
+
+def _holds(case_id: str, patient_id: str) -> bool:
+    return len(patient_id) >= _TELLING_LENGTH and patient_id.casefold() in case_id.casefold()

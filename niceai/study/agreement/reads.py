@@ -13,6 +13,7 @@ from niceai.store.tables import Case, Read
 from niceai.study import access, accounts, datasets
 from niceai.study.actor import Actor
 from niceai.study.blinding import Material, Phase, View
+from niceai.study.cases import shown_ids
 from niceai.study.workspace import Study
 
 
@@ -89,14 +90,14 @@ def with_diagnosis(reads: pd.DataFrame) -> pd.DataFrame:
     return reads.assign(derived=adenoma_score(reads).map(grade_diagnosis).astype(object))
 
 
-def case_names(study: Study, views: Iterable[View], cases: pd.DataFrame) -> pd.Series:
+def case_names(study: Study, views: Collection[View], cases: pd.DataFrame) -> pd.Series:
     """What to call cases on a screen that others may be watching: ids only once they are open."""
     named = [
         view.dataset_id
         for view in views
         if view.phase is Phase.OPEN and access.grant(study, view, Material.CASE_IDS)
     ]
-    return cases["case_id"].where(cases["dataset_id"].isin(named), cases["alias"])
+    return shown_ids(views, cases).where(cases["dataset_id"].isin(named), cases["alias"])
 
 
 def _order(every: pd.DataFrame, primary: pd.DataFrame) -> pd.Series:

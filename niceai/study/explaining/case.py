@@ -16,6 +16,7 @@ from niceai.study import access, accounts, images, settings
 from niceai.study.actor import Actor
 from niceai.study.agreement.reads import with_diagnosis
 from niceai.study.blinding import Material, View
+from niceai.study.cases import shown_id
 from niceai.study.modelling import models, predictions
 from niceai.study.modelling.models import StoredModel
 from niceai.study.workspace import Study
@@ -101,7 +102,7 @@ def compared(study: Study, user: Actor, alias: str) -> Comparison:
     called = shown.explanation.prediction.diagnosis == nice.Histology.ADENOMA
     return Comparison(
         alias=alias,
-        case_id=case.case_id,
+        case_id=shown_id(view, case),
         dataset=view.name,
         explained=shown,
         readings=_readings(study, view, case_pk),

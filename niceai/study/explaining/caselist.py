@@ -9,6 +9,7 @@ from niceai.errors import UserError
 from niceai.store import queries
 from niceai.study import access, settings
 from niceai.study.actor import Actor
+from niceai.study.cases import shown_ids
 from niceai.study.explaining.case import COMPARED
 from niceai.study.modelling import predictions
 from niceai.study.workspace import Study
@@ -35,6 +36,7 @@ def scored(study: Study, user: Actor, dataset: str) -> pd.DataFrame:
     with study.read() as session:
         cases = queries.cases(session, [view.dataset_id])
         grades = queries.reference_grades(session, [view.dataset_id])
+    cases["case_id"] = shown_ids([view], cases)
     table = cases[["alias", "case_id", "histology_class", "group"]].join(table, how="inner")
     if table.empty:
         raise UserError(

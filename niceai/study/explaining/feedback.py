@@ -14,6 +14,7 @@ from niceai.store.tables import Case, Dataset, Feedback, User, now
 from niceai.study import access, audit
 from niceai.study.actor import Actor, require_coordinator
 from niceai.study.blinding import Material
+from niceai.study.cases import shown_ids
 from niceai.study.explaining import case
 from niceai.study.modelling import models
 from niceai.study.workspace import Study
@@ -76,9 +77,10 @@ def own(study: Study, user: Actor, alias: str, model: str) -> Opinion | None:
 def tally(study: Study, user: Actor, dataset: str) -> Tally:
     require_coordinator(user, "see everyone's opinions")
     # A comment may say anything that its writer could see.
-    access.require_one(study, user, dataset, *case.COMPARED)
+    view = access.require_one(study, user, dataset, *case.COMPARED)
     query = (
         select(Case.case_id, User.name, Feedback.convincing, Feedback.comment, Feedback.features)
+        .add_columns(Case.alias, Case.patient_id, Case.dataset_id)
         .select_from(Feedback)
         .join(Case)
         .join(Dataset)
@@ -88,6 +90,7 @@ def tally(study: Study, user: Actor, dataset: str) -> Tally:
     )
     with study.read() as session:
         rows = queries.frame(session, query)
+    rows["case_id"] = shown_ids([view], rows)
     named = rows.explode("features", ignore_index=True).dropna(subset="features")
     terms = [TERMS[name] for name in named["features"]]
     named["Feature"] = [f"{term.label} ({term.name})" for term in terms]

@@ -12,6 +12,7 @@ from niceai.store.tables import Case, Dataset, Presentation, Slide
 from niceai.study import access, audit, names
 from niceai.study.actor import Actor, require_coordinator
 from niceai.study.blinding import Material
+from niceai.study.cases import shown_id
 from niceai.study.explaining.case import COMPARED
 from niceai.study.workspace import Study
 
@@ -56,8 +57,9 @@ def case_ids(study: Study, user: Actor, aliases: Sequence[str]) -> dict[str, str
     """By alias."""
     with study.read() as session:
         rows = _cases(session, aliases)
-    access.require(study, user, [dataset for _, dataset in rows], Material.CASE_IDS)
-    return {case.alias: case.case_id for case, _ in rows}
+    allowed = access.require(study, user, [dataset for _, dataset in rows], Material.CASE_IDS)
+    views = {view.name: view for view in allowed}
+    return {case.alias: shown_id(views[dataset], case) for case, dataset in rows}
 
 
 def save(

@@ -19,6 +19,7 @@ from niceai.store.tables import Case
 from niceai.study import access, images, settings
 from niceai.study.actor import Actor
 from niceai.study.blinding import Material
+from niceai.study.cases import shown_ids
 from niceai.study.explaining.case import COMPARED
 from niceai.study.explaining.caselist import SIDES
 from niceai.study.modelling import models, predictions
@@ -102,6 +103,7 @@ def _others(study: Study, user: Actor, alias: str | None, *materials: Material) 
         cases = queries.cases(session, [view.dataset_id]).drop(columns=list(BOX_COLUMNS))
         cases = cases.join(queries.model_boxes(session, [view.dataset_id]), how="inner")
         grades = queries.reference_grades(session, [view.dataset_id])
+    cases["case_id"] = shown_ids([view], cases)
     cases = cases[cases.index.isin(scored.index)].join(grades[list(nice.CATEGORIES)])
     if cases.empty:
         raise NoReference(f"{missing}: this model has not scored dataset B. Score it first.")

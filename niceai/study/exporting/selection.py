@@ -15,11 +15,10 @@ from niceai.store.tables import Case, Image, Setting
 from niceai.study import access
 from niceai.study.actor import Actor
 from niceai.study.blinding import Material, View
+from niceai.study.cases import names_its_patient
 from niceai.study.workspace import Study
 
 _KEY = "pseudonym key"
-_TELLING_LENGTH = 4
-"""A shorter patient id turns up inside a case's id by chance."""
 
 
 @dataclass(frozen=True)
@@ -79,7 +78,7 @@ def choose(study: Study, user: Actor, request: Request, views: list[View]) -> Se
     notes = []
     if request.aliases:
         cases["case_id"] = cases["alias"]
-    elif not request.identifiers and (telling := _names_its_patient(cases)).any():
+    elif not request.identifiers and (telling := names_its_patient(cases)).any():
         cases["case_id"] = cases["case_id"].mask(telling, cases["alias"])
         notes.append(f"Cases named by alias, as their id holds the patient's: {telling.sum()}.")
     return Selection(study, user, request, views, cases.sort_values("case_id"), notes)
@@ -120,15 +119,6 @@ def image_stems(chosen: Selection) -> pd.Series:
             for image, stem in own.items()
         }
     return chosen.cases["image_id"].map(stems)
-
-
-def _names_its_patient(cases: pd.DataFrame) -> pd.Series:
-    pairs = zip(cases["case_id"].tolist(), cases["patient_id"].fillna("").tolist(), strict=True)
-    return pd.Series(
-        [len(who) >= _TELLING_LENGTH and who.casefold() in case.casefold() for case, who in pairs],
-        cases.index,
-        bool,
-    )
 
 
 def _pseudonym_key(study: Study) -> bytes:

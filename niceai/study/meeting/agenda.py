@@ -26,9 +26,11 @@ class State(StrEnum):
     DEFERRED = "deferred"
     WAITING = "to decide"
     UNDISPUTED = "undisputed"
+    NOT_BLIND = "not blind"
+    """Agreed or excluded with somebody who may know the diagnosis. Which, a panel is not told."""
 
 
-DECIDED = (State.AGREED, State.EXCLUDED)
+DECIDED = (State.AGREED, State.EXCLUDED, State.NOT_BLIND)
 LEFT = (State.WAITING, State.DEFERRED)
 
 
@@ -55,7 +57,11 @@ def agenda(study: Study, user: Actor, dataset: str) -> Agenda:
     view = sitting(study, user, dataset)
     with study.read() as session:
         cases, reads = cases_and_reads(session, view)
-        outcomes = queries.consensus(session, [view.dataset_id])["outcome"]
+        last = queries.consensus(session, [view.dataset_id])
+    outcomes = pd.Series(
+        [str(shown_outcome(view, *row)) for row in last[["outcome", "blind"]].to_numpy()],
+        last.index,
+    )
     named = cases[["alias"]].assign(name=case_names(study, [view], cases))
     found = disputes(reads).join(named)
     undecided = (found["reasons"] != "").map({True: State.WAITING, False: State.UNDISPUTED})
@@ -66,6 +72,15 @@ def agenda(study: Study, user: Actor, dataset: str) -> Agenda:
     return Agenda(
         view, listed.set_index("alias")[["name", "state", "reasons", "spread", "routine"]]
     )
+
+
+def is_withheld(view: View, blind: bool) -> bool:
+    """A decision that was not blind may reflect the histology, so waits for the dataset to open."""
+    return not blind and view.phase is not Phase.OPEN
+
+
+def shown_outcome(view: View, outcome: str, blind: bool) -> State:
+    return State.NOT_BLIND if is_withheld(view, blind) and outcome in DECIDED else State(outcome)
 
 
 def sitting(study: Study, user: Actor, dataset: str) -> View:
@@ -84,7 +99,7 @@ def cases_and_reads(session: Session, view: View) -> tuple[pd.DataFrame, pd.Data
 
     A read that was not blind may reflect the histology, so it never reaches the panel.
     """
-    columns = select(Case.id, Case.alias, Case.case_id, Case.dataset_id)
+    columns = select(Case.id, Case.alias, Case.case_id, Case.patient_id, Case.dataset_id)
     kept = columns.filter_by(dataset_id=view.dataset_id, excluded=None)
     cases = queries.frame(session, kept).set_index("id")
     every = queries.reads(session, [view.dataset_id])

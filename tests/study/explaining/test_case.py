@@ -7,10 +7,20 @@ import pytest
 from niceai import nice
 from niceai.errors import UserError
 from niceai.model.sentences import sentences
-from niceai.study import access, images, settings
+from niceai.study import access, agreement, cases, images, meeting, settings
 from niceai.study.access import HeldBack
 from niceai.study.actor import SYSTEM
-from niceai.study.explaining import case, caselist, feedback, overview, panels, sheet
+from niceai.study.blinding import Material
+from niceai.study.explaining import (
+    case,
+    caselist,
+    feedback,
+    overview,
+    panels,
+    presentations,
+    reference,
+    sheet,
+)
 from tests import builders
 from tests.study.explaining.cases import alias, change, row
 
@@ -134,3 +144,30 @@ summary.summarise(study, SYSTEM, case.compared(study, SYSTEM, {alias(trained, "C
 sys.exit(" ".join({{"torch", "radiomics", "sklearn"}} & set(sys.modules)) or None)
 """
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_an_id_that_holds_the_patients_reaches_only_those_who_may_see_that(trained, people):
+    name = alias(trained, "C-000")
+    change(trained, "C-000", case_id="h1234567-2", patient_id="H1234567")
+    builders.add_consensus(trained, polyp := row(trained, "h1234567-2"), box=polyp.box)
+    for number in range(40):
+        change(trained, f"B-{number:03}", case_id=f"h1234567-B{number}", patient_id="1234567")
+    prediction = case.explained(trained, SYSTEM, name).explanation.prediction
+
+    def tells(user):
+        shown = [
+            sheet.of_case(trained, user, name),
+            caselist.listed(trained, user, "C").to_csv(),
+            presentations.case_ids(trained, user, [name])[name],
+            reference.similar(trained, user, prediction)["adenoma"][0].thumbnail.title,
+            agreement.between_readers(trained, user, "C").names.to_csv(),
+            meeting.minutes(trained, user, "C"),
+            cases.table(trained, user, "C", Material.CASE_IDS).to_csv(),
+        ]
+        return {"h1234567" in text for text in shown}
+
+    assert (tells(people.coordinator), tells(people.guest)) == ({True}, {False})
+    assert case.compared(trained, people.reader, name).case_id == name
+    assert cases.alias_of(trained, people.coordinator, "h1234567-2") == name
+    with pytest.raises(UserError, match="no case"):
+        cases.alias_of(trained, people.reader, "h1234567-2")
