@@ -1,4 +1,4 @@
-"""The flow of a test dataset's cases, from inclusion to the reference standard."""
+"""The flow of a test dataset's cases, from import to the reference standard."""
 
 from collections.abc import Sequence
 
@@ -12,11 +12,11 @@ _LINE = {"color": theme.CONSENSUS, "width": 1}
 
 
 def flow_diagram(
-    included: int, steps: Sequence[tuple[str, dict[str, int]]], calls: Accuracy
+    imported: int, steps: Sequence[tuple[str, dict[str, int]]], calls: Accuracy
 ) -> go.Figure:
     """Each step names the cases that go on, and counts by reason those that leave before it."""
-    figure, remaining, y = go.Figure(), included, 0.0
-    _box(figure, 0.3, y, f"Included: {included:,}")
+    figure, remaining, y = go.Figure(), imported, 0.0
+    _box(figure, 0.3, y, f"Imported: {imported:,}")
     for name, leaving in steps:
         if not leaving:
             continue

@@ -24,6 +24,9 @@ from niceai.study.workspace import Study
 NEEDS = (Material.HISTOLOGY, Material.AI, Material.READS)
 REFERENCE = "Reference grades"
 
+BY_COORDINATOR = "excluded by a coordinator"
+BY_MEETING = "excluded by the meeting"
+EXCLUDED = (BY_COORDINATOR, BY_MEETING)
 FITTED_ON = "the model was fitted on the case, or on its patient, lesion or image"
 UNSCORED = "not scored yet"
 STALE = "stale, as the box or the image changed after scoring"
@@ -40,7 +43,7 @@ class Evaluation:
     synthetic: bool
     analysis: Analysis
     cases: int
-    """In the dataset, without the excluded ones."""
+    """In the dataset, with the excluded ones."""
     left_out: dict[str, int]
     """Of those, how many are in no figure, by reason."""
     unplaced: dict[str, int]
@@ -85,9 +88,9 @@ def evaluate(study: Study, user: Actor, dataset: str, model: str | None = None) 
     chosen = settings.get(study)
     two_class = chosen.two_class
     with study.read() as session:
-        every = queries.cases(session, [view.dataset_id])
+        every = queries.cases(session, [view.dataset_id], with_excluded=True)
         rows = predictions.stored_rows(session, stored, view.dataset_id).reindex(every.index)
-        why = _why_left_out(rows)
+        why = _why_left_out(every, rows)
         rows = rows.assign(clean_key=every["clean_key"])[why.isna()]
         left_out = why.value_counts().to_dict()
         if rows.empty:
@@ -159,10 +162,12 @@ def _analysis(evidence: Evidence) -> Analysis:
     return Analysis(evidence)
 
 
-def _why_left_out(rows: pd.DataFrame) -> pd.Series:
+def _why_left_out(cases: pd.DataFrame, rows: pd.DataFrame) -> pd.Series:
     """The first reason that applies to each case; missing for a case that counts."""
     return pd.Series(None, rows.index, dtype=object).case_when(
         [
+            (cases["excluded"].notna(), BY_COORDINATOR),
+            (~cases["included"], BY_MEETING),
             (rows["fitted_on"].eq(True), FITTED_ON),
             (rows["stale"].isna(), UNSCORED),
             (rows["stale"].eq(True), STALE),

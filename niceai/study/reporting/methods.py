@@ -88,7 +88,10 @@ def _consensus(found: Contents) -> Iterator[str]:
         f"together at the median, and excluded {excluded:,}."
     )
     if not_blind:
-        yield f"Of these decisions, {not_blind:,} were not blind, and set no reference grade."
+        yield (
+            f"Of these decisions, {not_blind:,} were not blind, so they set no reference grade "
+            "and changed no case's inclusion."
+        )
     yield "A case's reference grade was its last blind consensus, else its blind reads' mean."
 
 

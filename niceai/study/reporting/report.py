@@ -21,7 +21,7 @@ from niceai.study.agreement.wording import Worded
 from niceai.study.assisted import wording as round_wording
 from niceai.study.blinding import Phase
 from niceai.study.evaluation import cells, charts, wording
-from niceai.study.evaluation.evaluating import Evaluation
+from niceai.study.evaluation.evaluating import EXCLUDED, Evaluation
 from niceai.study.evaluation.readers import Rule
 from niceai.study.reporting import guidelines
 from niceai.study.reporting.contents import Contents, gather
@@ -108,9 +108,18 @@ def _flow(found: Contents) -> Iterator[Block]:
     yield Worded("Cases in each dataset", found.flow, (note,))
     for each in found.evaluations:
         if calls := each.analysis.overall.calls:
-            left_out = {reason.split(",")[0].capitalize(): n for reason, n in each.left_out.items()}
+            excluded: dict[str, int] = {}
+            left_out: dict[str, int] = {}
+            for reason, n in each.left_out.items():
+                (excluded if reason in EXCLUDED else left_out)[
+                    reason.split(",")[0].capitalize()
+                ] = n
             unplaced = {f"Histology {name}": n for name, n in each.unplaced.items()}
-            steps = [("With an AI result", left_out), ("Adenoma or hyperplastic", unplaced)]
+            steps = [
+                ("Included", excluded),
+                ("With an AI result", left_out),
+                ("Adenoma or hyperplastic", unplaced),
+            ]
             yield Plot(flow_diagram(each.cases, steps, calls), f"Flow of dataset {each.dataset}.")
 
 

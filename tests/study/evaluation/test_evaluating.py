@@ -94,12 +94,13 @@ def test_stale_unscored_failed_and_fitted_on_cases_are_listed_and_not_counted(tr
 
     found = evaluate(trained, SYSTEM, "C")
     assert found.left_out == {
+        evaluating.BY_COORDINATOR: 1,
         evaluating.FITTED_ON: 2,
         evaluating.STALE: 1,
         evaluating.UNSCORED: 1,
         evaluating.FAILED: 1,
     }
-    assert (found.cases, found.analysis.overall.auroc.n) == (25, 20)
+    assert (found.cases, found.analysis.overall.auroc.n) == (26, 20)
     assert found.analysis.spearman.mean.estimate.n == 20
     assert "1 (stale" in found.not_counted()
 
@@ -194,3 +195,14 @@ def test_a_guest_sees_no_names_and_no_unapproved_image(trained):
     assert "reader-" not in text
     with pytest.raises(access.HeldBack, match="approve"):
         mistakes.crops(trained, guest, "C", [case(trained, "C-000").alias])
+
+
+def test_only_a_blind_exclusion_by_the_meeting_counts_and_it_is_listed(trained):
+    blind, late = (case(trained, name) for name in ("C-000", "C-001"))
+    builders.add_consensus(trained, blind, None, outcome="excluded")
+    builders.add_consensus(trained, blind, blind=False)
+    builders.add_consensus(trained, late, None, outcome="excluded", blind=False)
+    found = evaluate(trained, SYSTEM, "C")
+    assert found.not_counted() == "Cases in no figure: 1 (excluded by the meeting)."
+    assert "23 of its 24 cases" in found.counted()
+    assert late.id in found.analysis.evidence.cases.index

@@ -41,6 +41,8 @@ def test_it_holds_every_part_and_nothing_of_a_patient(trained):
     ]
     auroc = evaluate(trained, SYSTEM, "C").analysis.overall.auroc
     assert f"On 23 cases of dataset C, the AI's AUROC was {auroc.text()}" in text(html)
+    assert "Cases in no figure: 1 (excluded by a coordinator)." in text(html)
+    assert all(box in html for box in ("Imported: 24", "Included: 23"))
     assert 'class="notice"' not in html
     assert not re.search(r"\bnan\b|\bNone\b(?! lowered)|Not in this report", text(html))
     assert not re.search(r"""(src|href)=["'](?!#)""", body(html))
