@@ -8,11 +8,12 @@ from collections.abc import Collection
 from typing import Any
 
 import pandas as pd
-from sqlalchemy import ColumnElement, Select, func, select
+from sqlalchemy import ColumnElement, Select, select
 from sqlalchemy.orm import Session
 
 from niceai.box import BOX_COLUMNS, Box, median_box
 from niceai.nice import CATEGORIES
+from niceai.store import groups
 from niceai.store.included import is_included as is_included
 from niceai.store.tables import Case, Consensus, Dataset, Image, Read, User
 
@@ -32,8 +33,8 @@ def cases(
 ) -> pd.DataFrame:
     """One row per case, indexed by `case_pk`.
 
-    `group` is the unit that intervals and folds keep whole: the patient, else the lesion,
-    else the image. `included` is false for an excluded case.
+    `group` is the unit that intervals and folds keep whole, as `groups.labels` finds it
+    among these datasets. `included` is false for an excluded case.
     """
     columns = [c for c in Case.__table__.columns if c.name not in ("id", "extra", "created_at")]
     query = (
@@ -45,9 +46,6 @@ def cases(
             Image.clean_key,
             Image.width.label("image_width"),
             Image.height.label("image_height"),
-            func.coalesce(
-                "patient " + Case.patient_id, "lesion " + Case.lesion_id, "image " + Image.sha256
-            ).label("group"),
             is_included().label("included"),
         )
         .join(Dataset)
@@ -55,8 +53,10 @@ def cases(
         .where(Case.dataset_id.in_(dataset_ids))
         .order_by(Case.id)
     )
-    table = frame(session, query if with_excluded else query.where(is_included()))
-    return table.astype({"included": bool}).set_index("case_pk")
+    table = frame(session, query).astype({"included": bool}).set_index("case_pk")
+    # An excluded case can still be what shows that two others are of one patient.
+    table["group"] = groups.labels(table)
+    return table if with_excluded else table[table["included"]].copy()
 
 
 def reads(

@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 
 from niceai.box import BOX_COLUMNS, Box
@@ -78,7 +79,27 @@ def test_the_model_box_follows_its_order_of_precedence(study, readers):
 
 def test_a_group_is_the_patient_else_the_lesion_else_the_image(study):
     add_case(study, patient_id="1", lesion_id="1")
-    add_case(study, lesion_id="1")
+    add_case(study, lesion_id="2")
     add_case(study)
     cases = run(study, queries.cases)
-    assert list(cases["group"]) == ["patient 1", "lesion 1", f"image {cases['sha256'].iloc[2]}"]
+    assert list(cases["group"]) == ["patient 1", "lesion 2", f"image {cases['sha256'].iloc[2]}"]
+
+
+@pytest.mark.parametrize(
+    ("rows", "expected"),
+    [
+        ([(None, "l", 0), ("P", "L", 1), ("p", None, 2)], ["patient P"] * 3),
+        ([(None, None, 0), ("P", None, 0)], ["patient P"] * 2),
+        ([(None, "a", 0), (None, "b", 0), (None, "B", 1)], ["lesion a"] * 3),
+        ([("P", "1", 0), ("Q", "1", 1), (None, "1", 2)], ["patient P", "patient Q", "lesion 1"]),
+        (
+            [("P", None, 0), (None, "1", 0), ("Q", None, 1), (None, "1", 1)],
+            ["patient P", "patient P", "patient Q", "patient Q"],
+        ),
+    ],
+)
+def test_a_group_holds_all_that_is_linked_but_no_lesion_id_joins_patients(study, rows, expected):
+    for patient, lesion, image in rows:
+        pixels = np.full((96, 128, 3), image, np.uint8)
+        add_case(study, patient_id=patient, lesion_id=lesion, pixels=pixels)
+    assert list(run(study, queries.cases)["group"]) == expected

@@ -13,8 +13,8 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from niceai.errors import UserError, some
-from niceai.stats.split import balanced_split, linked
-from niceai.store import queries
+from niceai.stats.split import balanced_split
+from niceai.store import groups, queries
 from niceai.store.tables import Blindfold, Case, Dataset, Exposure
 from niceai.study import access, audit, datasets, names
 from niceai.study.actor import Actor, require_coordinator
@@ -156,10 +156,8 @@ def _with_patients(session: Session) -> pd.DataFrame:
     )
     table = queries.frame(session, query.join(Dataset).order_by(Case.id))
     table = table.astype({"included": bool}).set_index("id")
-    # Where every patient has a "lesion 1", that id links nobody.
-    loose = table["lesion_id"].isin(table.loc[table["patient_id"].isna(), "lesion_id"])
-    keys = (table["patient_id"], table["lesion_id"].where(loose), table["image_id"])
-    return table.assign(patient=linked(*keys))
+    # Training refuses even a doubtful link between a trained and a tested case.
+    return table.assign(patient=groups.numbers(table, join_doubtful=True))
 
 
 def _pool(study: Study, user: Actor, sources: Sequence[str]) -> tuple[list[View], pd.DataFrame]:

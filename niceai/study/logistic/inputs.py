@@ -123,7 +123,10 @@ def reader(name: str, level: str | None, diagnoses: pd.Series, samples: Samples)
 
 
 def _lesions_and_groups(rows: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
-    """Ids are compared without their letter case, or one lesion could pass for two."""
+    """Ids are compared without their letter case, or one lesion could pass for two.
+
+    A `group` column, where there is one, ties together patients who cannot be kept apart.
+    """
     lesion, patient = (
         rows[column].astype(object).map(names.key, na_action="ignore")
         for column in ("lesion", "patient")
@@ -135,8 +138,9 @@ def _lesions_and_groups(rows: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
     patient = patient.fillna(
         by_lesion.transform("first").where(by_lesion.transform("nunique") == 1)
     )
-    group = ("patient " + patient.dropna().astype(str)).reindex(rows.index).fillna(lesion)
-    return pd.MultiIndex.from_arrays([group, lesion]).factorize()[0], pd.factorize(group)[0]
+    owner = ("patient " + patient.dropna().astype(str)).reindex(rows.index).fillna(lesion)
+    group = rows["group"].map(names.key) if "group" in rows else owner
+    return pd.MultiIndex.from_arrays([owner, lesion]).factorize()[0], pd.factorize(group)[0]
 
 
 def _family(feature: str) -> str:

@@ -81,7 +81,8 @@ def inputs(
         {"label": cases["histology_class"], "lesion": cases["lesion_id"], "case_pk": cases.index}
     )
     # Two polyps in one image are from one patient, even where nobody has said which.
-    rows["patient"] = cases["group"]
+    rows["group"] = cases["group"]
+    rows["patient"] = ("patient " + cases["patient_id"].astype("string")).fillna(cases["group"])
     table = FeatureTable(*(frame.set_axis(cases["case_id"]) for frame in (values, rows)))
     given = from_features(table)
     if cases["patient_id"].isna().all() and cases["lesion_id"].isna().all():

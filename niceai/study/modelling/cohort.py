@@ -136,3 +136,9 @@ def fingerprint(cases: pd.DataFrame) -> str:
     numbers = cases[[*BOX_COLUMNS, "adenoma", *nice.CATEGORIES]].astype(float)
     rows = numbers.join(cases[["clean_key", "group"]]).to_csv(float_format="%.9g")
     return hashlib.sha256(rows.encode()).hexdigest()
+
+
+def fingerprint_of_b(study: Study) -> str:
+    """Of B by itself, since A's cases could lend its groups other names."""
+    b = labelled(study, ["B"])
+    return fingerprint(b[usable(b)])

@@ -118,8 +118,7 @@ def is_outdated(study: Study, user: Actor, model: StoredModel) -> bool:
     require_coordinator(user, "see this")
     with study.read() as session:
         then = session.scalar(select(Model.fitted_to).filter_by(id=model.id))
-    b = cohort.labelled(study, ["B"])
-    return then is not None and then != cohort.fingerprint(b[cohort.usable(b)])
+    return then is not None and then != cohort.fingerprint_of_b(study)
 
 
 def activate(study: Study, user: Actor, name: str) -> None:

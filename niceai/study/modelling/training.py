@@ -44,6 +44,7 @@ def train(
             raise UserError(f"The cap on epochs is {max_epochs}; it must be 0 or more.")
         chosen = replace(chosen, max_epochs=min(max_epochs, chosen.max_epochs))
     offered = trainable(study, user)
+    fitted_to = cohort.fingerprint_of_b(study)
     a = offered[offered["dataset"] == "A"]
     tuning_ends = 0.7 if chosen.max_epochs and len(a) else 0.05
     network = networks.prepare(
@@ -95,7 +96,7 @@ def train(
         user,
         storage.to_files(fit.model, card, fit.workings),
         network.digest,
-        fitted_to=cohort.fingerprint(offered[offered["dataset"] == "B"]),
+        fitted_to=fitted_to,
         cases=fit.out_of_fold.reindex(used.index).assign(role=used["dataset"]),
     )
 

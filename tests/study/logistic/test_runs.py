@@ -156,3 +156,10 @@ def test_stored_features_are_those_of_the_predictions(trained):  # noqa: F811
     assert [reader.name for reader in given.readers] == ["reader-1", "reader-2", "reader-3"]
     with pytest.raises(UserError, match="does not name one family"):
         workspace_cases.inputs(trained, SYSTEM, ["C"], ["colour"])
+
+
+def test_a_lesion_stays_whole_where_only_one_of_its_cases_names_the_patient(study, cases):
+    add_lesion(study, "adenoma", case_id="case-97", lesion_id="l5", patient_id="P")
+    add_lesion(study, "serrated", case_id="case-98", lesion_id="other", patient_id="p")
+    samples = workspace_cases.inputs(study, SYSTEM, families=["hue"]).samples
+    assert (samples.lesion[12:].tolist(), samples.group[12:].tolist()) == ([5, 12], [5, 5])
