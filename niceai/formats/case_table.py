@@ -21,6 +21,9 @@ from niceai.formats.records import CaseFile, CaseRecord
 from niceai.formats.tables import Table, header_key
 from niceai.nice import Histology
 
+BY_MEETING: Final = "excluded_by_meeting"
+"""A column of the export that is not read back, since only a meeting can decide it."""
+
 _HEADERS: Final = {
     **CASE_HEADERS,
     "dataset": "set, split, cohort",
@@ -137,7 +140,7 @@ def _kept_columns(table: Table, fields: list[str]) -> dict[int, str]:
     seen: Counter[str] = Counter()
     kept = {}
     for i, name in enumerate(table.columns):
-        if fields[i] == KEEP:
+        if fields[i] == KEEP and header_key(name) != header_key(BY_MEETING):
             seen[name] += 1
             kept[i] = name if seen[name] == 1 else f"{name} ({seen[name]})"
     return kept

@@ -73,6 +73,17 @@ def reads(
     return frame(session, query).astype({"blind": bool, "included": bool})
 
 
+def reads_for_agreement(session: Session, dataset_ids: Collection[int]) -> pd.DataFrame:
+    """`reads`, where only a coordinator's exclusion makes `included` false.
+
+    The meeting excludes cases after seeing the reads. Were its exclusions to count here,
+    throwing out the disputes would raise the agreement.
+    """
+    every = reads(session, dataset_ids)
+    dropped = select(Case.id).where(_among(dataset_ids, None), Case.excluded.is_not(None))
+    return every.assign(included=~every["case_pk"].isin(session.scalars(dropped).all()))
+
+
 def last_blind(all_reads: pd.DataFrame, kind: str = "primary") -> pd.DataFrame:
     """Of `reads`, the ones that count: each reader's last blind revision of an included case."""
     counted = all_reads[all_reads["blind"] & all_reads["included"] & (all_reads["kind"] == kind)]

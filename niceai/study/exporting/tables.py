@@ -9,6 +9,7 @@ from sqlalchemy import select
 
 from niceai.box import BOX_COLUMNS
 from niceai.errors import UserError
+from niceai.formats.case_table import BY_MEETING
 from niceai.nice import CATEGORIES
 from niceai.store import queries
 from niceai.store.tables import Case, Consensus
@@ -31,8 +32,14 @@ _WITHHELD = frozenset({*COLUMNS[Material.IDENTIFIERS], "case_id", "extra", "imag
 def cases(chosen: Selection) -> pd.DataFrame:
     """With real identifiers, `image` is the name that was imported."""
     if chosen.request.identifiers:
-        return case_table(chosen, chosen.cases["file_name"])
-    return case_table(chosen, "images/" + image_stems(chosen) + ".png")
+        table = case_table(chosen, chosen.cases["file_name"])
+    else:
+        table = case_table(chosen, "images/" + image_stems(chosen) + ".png")
+    with chosen.study.read() as session:
+        outcome = queries.consensus(session, chosen.dataset_ids, blind_only=True)["outcome"]
+    by_meeting = table.index.isin(outcome.index[outcome == "excluded"])
+    table.insert(list(table.columns).index("excluded") + 1, BY_MEETING, by_meeting)
+    return table
 
 
 def case_table(chosen: Selection, images: pd.Series) -> pd.DataFrame:
@@ -60,7 +67,7 @@ def case_table(chosen: Selection, images: pd.Series) -> pd.DataFrame:
 def grades(chosen: Selection) -> pd.DataFrame:
     """Each read's last revision, after its last blind one where those differ."""
     with chosen.study.read() as session:
-        reads = queries.reads(session, chosen.dataset_ids)
+        reads = queries.reads_for_agreement(session, chosen.dataset_ids)
     reads["counted"] = reads.index.isin(queries.last_blind(reads).index)
     table = _revisions(chosen, reads, ["reader", "kind"])
     return table[

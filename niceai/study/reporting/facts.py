@@ -110,12 +110,7 @@ def _flow(study: Study, view: View) -> dict[str, str]:
 def reading(study: Study, user: Actor, names: Iterable[str]) -> Reading:
     ids = [view.dataset_id for view in access.require(study, user, names, Material.READS)]
     with study.read() as session:
-        every = queries.reads(session, ids)
-        # As agreement does, this keeps the cases that the meeting went on to exclude.
-        kept = session.scalars(
-            select(Case.id).where(Case.dataset_id.in_(ids), Case.excluded.is_(None))
-        )
-        every["included"] = every["case_pk"].isin(list(kept))
+        every = queries.reads_for_agreement(session, ids)
         people = {row.id: row for row in session.scalars(select(User))}
     graded = every[list(CATEGORIES)].notna().any(axis=1)
     counted, repeats = (

@@ -87,6 +87,8 @@ def _consensus(found: Contents) -> Iterator[str]:
         f"A meeting agreed on {_count(discussed, 'case')} one by one, accepted {together:,} "
         f"together at the median, and excluded {excluded:,}."
     )
+    if excluded:
+        yield "A case that it excluded blind stayed in agreement, and left training and testing."
     if not_blind:
         yield (
             f"Of these decisions, {not_blind:,} were not blind, so they set no reference grade "

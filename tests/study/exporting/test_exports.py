@@ -251,3 +251,16 @@ def test_a_missing_image_leaves_no_half_export(filled, tmp_path):
         with pytest.raises(UserError, match="missing from the workspace"):
             save(filled, "images", tmp_path / "out" / name)
     assert not [path for path in (tmp_path / "out").rglob("*") if path.is_file()]
+
+
+def test_the_meetings_exclusions_are_shown_and_their_reads_still_count(study, readers, tmp_path):
+    cases = [builders.add_case(study, case_id=name) for name in "abc"]
+    cases.append(builders.add_case(study, case_id="d", excluded="blurred"))
+    for case in cases:
+        builders.add_read(study, case, readers[0])
+    builders.add_consensus(study, cases[1], None, outcome="excluded")
+    builders.add_consensus(study, cases[2], None, outcome="excluded", blind=False)
+    assert table(study, "grades")["counted"].tolist() == [True, True, True, False]
+    assert table(study, "cases")["excluded_by_meeting"].tolist() == [False, True, False, False]
+    written = save(study, "cases", tmp_path / "out" / "cases.csv")
+    assert not import_cases(study, SYSTEM, Upload.of_path(written)).changes_anything

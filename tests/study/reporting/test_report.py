@@ -125,6 +125,12 @@ def test_methods_say_what_was_done_and_no_more(study, readers):
     assert "Serrated lesions counted as adenoma" in second["Cases and images"]
     assert "ICC(2,1)" in second["Statistics"]
 
+    builders.add_consensus(study, cases[0], None, outcome="excluded")
+    builders.add_consensus(study, cases[2], None, outcome="excluded", blind=False)
+    third = methods(gather(study, SYSTEM))["Consensus"]
+    assert "stayed in agreement, and left training and testing" in third
+    assert "1 were not blind, so they set no reference grade and changed no case's" in third
+
 
 def test_the_fine_tuning_that_methods_describe_is_the_one_that_runs():
     from niceai.model import tuning
