@@ -48,6 +48,7 @@ class Contents:
     flow: pd.DataFrame
     pictures: facts.Pictures
     erasures: int
+    without_patient: int
     cohort: Cohort | None = None
     reading: facts.Reading | None = None
     agreement: Agreement | None = None
@@ -83,6 +84,7 @@ def gather(study: Study, user: Actor, datasets: Iterable[str] | None = None) -> 
         facts.flow(study, user, names),
         facts.pictures(study, user, names),
         facts.erasures(study, user),
+        facts.without_patient(study, user, names),
     )
     if described := found.allowed("cohort", views, Material.HISTOLOGY):
         found.cohort = cohort.cohort(study, user, described)

@@ -72,7 +72,9 @@ def flow(study: Study, user: Actor, names: Iterable[str] | None = None) -> pd.Da
 
 
 def _flow(study: Study, view: View) -> dict[str, str]:
-    seen = access.grant(study, view, Material.READS, Material.HISTOLOGY)
+    histology = bool(access.grant(study, view, Material.HISTOLOGY))
+    # Counting reads shows none of them, so it is no exposure.
+    reads = view.allows(Material.READS)
     with study.read() as session:
         every = queries.cases(session, [view.dataset_id], with_excluded=True)
         grades = queries.reference_grades(session, [view.dataset_id])["source"]
@@ -84,14 +86,11 @@ def _flow(study: Study, view: View) -> dict[str, str]:
         "Excluded by the meeting": ((~every["included"] & ~by_hand).sum(), True),
         "Included": (len(cases), True),
         **{
-            f"Histology: {each}": (
-                (cases["histology_class"] == each).sum(),
-                Material.HISTOLOGY in seen,
-            )
+            f"Histology: {each}": ((cases["histology_class"] == each).sum(), histology)
             for each in Histology
         },
         **{
-            name: (count, Material.READS in seen)
+            name: (count, reads)
             for name, count in {
                 "Grades: by consensus": (grades == "consensus").sum(),
                 "Grades: mean of the blind reads": (grades == "mean").sum(),
@@ -151,6 +150,14 @@ def pictures(study: Study, user: Actor, names: Iterable[str]) -> Pictures:
         sum(cleaning.cut for cleaning in each),
         sum(bool(cleaning.areas or cleaning.layout_areas) for cleaning in each),
     )
+
+
+def without_patient(study: Study, user: Actor, names: Iterable[str]) -> int:
+    """How many included cases have no patient id."""
+    ids = [view.dataset_id for view in access.require(study, user, names, Material.PROGRESS)]
+    query = select(func.count(Case.id)).where(Case.dataset_id.in_(ids), Case.patient_id.is_(None))
+    with study.read() as session:
+        return session.scalar(query.where(queries.is_included())) or 0
 
 
 def erasures(study: Study, user: Actor) -> int:

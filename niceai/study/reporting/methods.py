@@ -38,6 +38,12 @@ def _cases(found: Contents) -> Iterator[str]:
         )
     if pictures.blacked_out:
         yield f"In {pictures.blacked_out:,}, a coordinator blacked out further areas."
+    yield "Cases that a patient id, a lesion id or an image linked formed one group."
+    if found.without_patient:
+        yield (
+            f"No patient id was recorded for {_count(found.without_patient, 'case')}, so one "
+            "patient may be in several groups."
+        )
     if found.erasures:
         yield f"Erasures of a patient's cases, which no count here includes: {found.erasures:,}."
     yield "The reference standard was histology as imported, with adenoma as the positive class."
@@ -112,7 +118,7 @@ def _scores(card: Card) -> Iterator[str]:
     if card.epochs:
         yield (
             "Fine-tuning used Adam on cross-entropy, batches of 64, a learning rate and weight "
-            "decay of 1e-5, cosine annealing, and a fifth of the patients for validation. It was "
+            "decay of 1e-5, cosine annealing, and a fifth of the groups for validation. It was "
             "to stop after 5 epochs without a lower validation loss."
         )
     layers = ", ".join(str(layer) for layer in recipe.layers)
@@ -147,7 +153,7 @@ def _diagnosis(card: Card) -> Iterator[str]:
     )
     yield (
         f"The cut-off, {card.cut_off:.3f}, maximised Youden's index on B's out-of-fold scores "
-        f"({fitting.FOLDS} folds by patient). The margin for high confidence, {card.margin:.3f}, "
+        f"({fitting.FOLDS} folds by group). The margin for high confidence, {card.margin:.3f}, "
         f"kept {fitting.HIGH_CONFIDENCE_SHARE:.0%} of those scores, and a logistic regression on "
         "them gave the probability. A case unlike the training data was never of high confidence."
     )
@@ -184,11 +190,13 @@ def _testing(found: Contents) -> Iterator[str]:
     analyses = [evaluation.analysis for evaluation in found.evaluations]
     rivals = {rival.name: None for each in analyses for rival in each.evidence.comparators}
     yield f"It was compared with: {'; '.join(rivals)}."
-    if any(rival.key in LABELS for each in analyses for rival in each.evidence.comparators):
-        yield (
-            "The trained comparators learnt only from the model's own training cases, and took "
-            "their cut-offs from Youden's index on held-out cases of B."
-        )
+    trained = {r.name: r for each in analyses for r in each.evidence.comparators if r.key in LABELS}
+    if trained:
+        yield "The trained comparators learnt only from the model's own training cases."
+    if tuned := [name for name, rival in trained.items() if rival.cut_off.value is not None]:
+        yield f"Youden's index on held-out cases of B gave the cut-off for: {'; '.join(tuned)}."
+    if untuned := [name for name in trained if name not in tuned]:
+        yield f"These had no cut-off, and were compared by AUROC alone: {'; '.join(untuned)}."
     if any(each.evidence.readers for each in analyses):
         yield (
             "Readers' diagnoses came from their grades by the same formula, a tie counting as "
@@ -202,19 +210,20 @@ def _statistics(found: Contents) -> Iterator[str]:
         yield (
             "Agreement was measured on the independent reads, by Spearman's correlation, Kendall's "
             "tau-b and quadratic-weighted kappa for each pair of readers, and by Kendall's W, "
-            "ICC(2,1), Krippendorff's alpha and Gwet's AC2 over all. A missing grade dropped that "
-            "case for that pair only."
+            "ICC(2,1), Krippendorff's alpha and Gwet's AC2 over all. A missing grade dropped the "
+            "case from that reader's pairs, and from W and the ICC, which used only the cases that "
+            "every reader graded. Alpha and AC2 used the grades that remained."
         )
     if found.agreement or found.evaluations:
         yield (
             f"Intervals are 95% percentile intervals from {bootstrap.RESAMPLES:,} resamples of "
-            f"whole patients (else lesions, else images), with seed {bootstrap.SEED}. A "
-            "proportion's interval is Wilson's where no patient has two cases, and is never "
+            f"whole groups, with seed {bootstrap.SEED}. A "
+            "proportion's interval is Wilson's where no group has two cases, and is never "
             "narrower than that."
         )
     if found.evaluations:
         yield (
-            "Where no patient has two cases, an AUROC's interval and test are DeLong's; otherwise "
+            "Where no group has two cases, an AUROC's interval and test are DeLong's; otherwise "
             "AUROCs were compared on paired resamples, with DeLong's test beside them. No p-value "
             "was adjusted for multiple comparisons."
         )

@@ -5,9 +5,11 @@ import pytest
 from sqlalchemy import select, update
 
 from niceai.errors import UserError
-from niceai.store.tables import Case, Dataset, Read, User
+from niceai.store.tables import Case, Comparator, Dataset, Read, User
 from niceai.study import access, settings
 from niceai.study.actor import SYSTEM, NotAllowed
+from niceai.study.blinding import Material
+from niceai.study.evaluation import comparators
 from niceai.study.evaluation.evaluating import evaluate
 from niceai.study.reporting import facts
 from niceai.study.reporting.contents import gather
@@ -124,6 +126,7 @@ def test_methods_say_what_was_done_and_no_more(study, readers):
     assert "agreed on 1 case one by one" in second["Consensus"]
     assert "Serrated lesions counted as adenoma" in second["Cases and images"]
     assert "ICC(2,1)" in second["Statistics"]
+    assert "W and the ICC, which used only the cases that every reader" in second["Statistics"]
 
     builders.add_consensus(study, cases[0], None, outcome="excluded")
     builders.add_consensus(study, cases[2], None, outcome="excluded", blind=False)
@@ -169,3 +172,26 @@ def test_unfinished_datasets_are_left_out_once_a_test_dataset_is_open(study):
     assert facts.usual(study, SYSTEM) == ["A", "C", "D"]
     builders.set_phase(study, "C", "open")
     assert facts.usual(study, SYSTEM) == ["A", "C"]
+
+
+def test_methods_claim_no_patient_ids_or_cut_offs_that_were_not_there(trained):
+    comparators.train(trained, SYSTEM, ["logistic_regression"])
+    before = methods(gather(trained, SYSTEM))
+    assert "No patient id" not in before["Cases and images"]
+    assert "gave the cut-off for: Logistic regression." in before["Testing"]
+    with trained.write() as session:
+        session.execute(update(Case).values(patient_id=None))
+        session.execute(update(Comparator).values(cut_off=None))
+    after = methods(gather(trained, SYSTEM))
+    assert "No patient id was recorded for 94 cases" in after["Cases and images"]
+    assert "patient" not in after["Diagnosis"] + after["Statistics"]
+    assert "by AUROC alone: Logistic regression." in after["Testing"]
+    assert "gave the cut-off" not in after["Testing"]
+
+
+def test_the_flows_counts_are_no_exposure_to_the_reads(study, coordinator, readers):
+    builders.add_read(study, builders.add_case(study), readers[0])
+    builders.set_phase(study, "C", "adjudicating")
+    shown = facts.flow(study, coordinator).set_index("Cases")["Dataset C"]
+    assert shown["Grades: mean of the blind reads"] == "1"
+    assert Material.READS not in access.views(study, coordinator)["C"].exposed
