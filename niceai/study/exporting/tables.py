@@ -95,7 +95,7 @@ def predictions(chosen: Selection) -> pd.DataFrame:
 
 
 def features(chosen: Selection) -> pd.DataFrame:
-    return _of_model(chosen, stored.feature_table)
+    return _of_model(chosen, stored.marked_features)
 
 
 def audit(chosen: Selection) -> pd.DataFrame:

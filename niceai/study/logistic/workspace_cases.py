@@ -69,7 +69,16 @@ def inputs(
             f"{', '.join(families_2d.MISSING)}."
         )
     if set(chosen) & set(STORED_FAMILIES):
-        stored = pd.concat(predictions.feature_table(study, user, view.name) for view in views)
+        stored = pd.concat(predictions.marked_features(study, user, view.name) for view in views)
+        stale = stored.index[stored.pop("stale").astype(bool)]
+        if len(stale):
+            cases = cases[~cases.index.isin(stale)]
+            notes.append(
+                "Left out as stale, since the box or the image changed after scoring: "
+                f"{len(stale)}. Score them on the Model page, or with `niceai predict`."
+            )
+            if len(stale) == len(stored):
+                raise UserError(notes[-1])
         parts.append(stored.dropna(how="all"))
         notes.append(
             "Radiomics and colour statistics are measured in the AI's mask. For cases that the AI "

@@ -69,9 +69,18 @@ def prediction_table(
 def feature_table(
     study: Study, user: Actor, dataset: str, model: StoredModel | None = None
 ) -> pd.DataFrame:
-    """The interpretable features of each case that has scores, by `case_pk`."""
+    """The interpretable features of each case that has scores, stale or not, by `case_pk`."""
     index, values = _vectors(study, user, dataset, model, PredictionDetail.features, "<f8")
     return pd.DataFrame(values.reshape(-1, len(INTERPRETABLE)), index, list(INTERPRETABLE))
+
+
+def marked_features(
+    study: Study, user: Actor, dataset: str, model: StoredModel | None = None
+) -> pd.DataFrame:
+    """`feature_table` and `stale`, for a caller that has not set the stale cases aside."""
+    model = model or models.active_model(study, user)
+    stale = prediction_table(study, user, dataset, model)["stale"]
+    return feature_table(study, user, dataset, model).join(stale, how="inner")
 
 
 def deep_table(

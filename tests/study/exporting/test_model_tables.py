@@ -4,6 +4,7 @@ import pandas as pd
 import pytest
 
 from niceai import nice
+from niceai.box import Box
 from niceai.errors import UserError
 from niceai.model.features import RADIOMICS
 from niceai.study import access, cases
@@ -13,6 +14,7 @@ from niceai.study.exporting import exports
 from niceai.study.exporting.selection import Request
 from niceai.study.modelling import predictions
 from tests import builders
+from tests.study.evaluation.changes import case
 
 
 def exported(study, kind):
@@ -54,3 +56,9 @@ def test_erasing_names_the_models_fitted_on_the_patient_and_takes_their_rows(tra
         assert case_id not in exported(trained, "features")[0].index
         left = [path.read_bytes() for path in trained.folder.rglob("*") if path.is_file()]
         assert not any(case_id.encode() in each or alias.encode() in each for each in left)
+
+
+def test_stale_features_are_marked(trained):
+    builders.add_consensus(trained, case(trained, "C-000"), box=Box(5, 5, 90, 90))
+    features, _ = exported(trained, "features")
+    assert list(features.index[features["stale"]]) == ["C-000"]

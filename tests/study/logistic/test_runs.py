@@ -15,6 +15,7 @@ from niceai.study.actor import SYSTEM, NotAllowed
 from niceai.study.logistic import runs, wording, workspace_cases
 from niceai.study.modelling import predictions
 from tests import builders
+from tests.study.evaluation.changes import case
 from tests.trained import trained, trained_folder  # noqa: F401
 
 COLOURS = {"hyperplastic": (230, 180, 190), "serrated": (200, 190, 60), "adenoma": (140, 70, 30)}
@@ -163,3 +164,13 @@ def test_a_lesion_stays_whole_where_only_one_of_its_cases_names_the_patient(stud
     add_lesion(study, "serrated", case_id="case-98", lesion_id="other", patient_id="p")
     samples = workspace_cases.inputs(study, SYSTEM, families=["hue"]).samples
     assert (samples.lesion[12:].tolist(), samples.group[12:].tolist()) == ([5, 12], [5, 5])
+
+
+def test_stale_features_are_counted_out(trained):  # noqa: F811
+    moved = case(trained, "C-000")
+    builders.add_consensus(trained, moved, box=Box(5, 5, 90, 90))
+    given = workspace_cases.inputs(trained, SYSTEM, ["C"], ["radiomics"])
+    assert len(given.rows) == 23
+    assert moved.id not in set(given.rows["case_pk"])
+    (note,) = (note for note in given.notes if note.startswith("Left out"))
+    assert "stale, since the box or the image changed after scoring: 1." in note
