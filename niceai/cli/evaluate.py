@@ -114,4 +114,5 @@ def _performance(found: Performance) -> dict[str, object]:
 
 def _correlation(found: Correlation) -> dict[str, object]:
     about = {"reader": found.reader, "measure": found.measure}
-    return {**about, **vars(found.mean.estimate), "categories": found.categories}
+    held = {"figures": found.mean.figures, "left_out": found.mean.left_out}
+    return {**about, **vars(found.mean.estimate), **held, "categories": found.categories}

@@ -1,11 +1,13 @@
 import json
 
 import pytest
+from sqlalchemy import update
 from typer.testing import CliRunner
 
 from niceai.cli import app
 from niceai.errors import UserError
 from niceai.model.classical import CLASSIFIERS
+from niceai.store.tables import Read
 from tests import builders
 
 
@@ -16,6 +18,8 @@ def run(study, *words):
 
 def test_evaluate_in_words_and_as_json_and_the_report(trained, tmp_path):
     builders.add_case(trained, "C")
+    with trained.write() as session:
+        session.execute(update(Read).values(surface_type1=3))
     result = run(trained, "evaluate", "--json")
     found = json.loads(result.stdout)
     assert "1 (not scored yet)" in result.stderr
@@ -28,6 +32,7 @@ def test_evaluate_in_words_and_as_json_and_the_report(trained, tmp_path):
     ):
         assert figure["low"] <= figure["value"] <= figure["high"]
         assert figure["n"] == 24
+    assert (found["spearman"]["figures"], found["spearman"]["left_out"]) == (3, 1)
     names = [each["name"] for each in found["comparators"]]
     assert names[:5] == list(CLASSIFIERS.values())
     assert found["comparators"][-1]["delong"]["p"] < 0.05

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from niceai.stats.agreement.sampled import Mean
 from niceai.study.agreement.wording import Worded
 from niceai.study.evaluation.cells import figure
 from niceai.study.reporting.contents import Contents
@@ -37,7 +38,7 @@ def grras(found: Contents) -> Worded:
             "13. Estimates",
             agreement
             and "; ".join(
-                f"mean {name} {figure(agreement.between.grades.means[name.lower()].estimate)}"
+                f"mean {name} {_mean(agreement.between.grades.means[name.lower()])}"
                 for name in ("Spearman", "Kendall")
             ).replace("mean", "Mean", 1)
             + ". See Agreement.",
@@ -113,6 +114,11 @@ def stard_ai(found: Contents) -> Worded:
         "access to data and code."
     )
     return _worded("STARD-AI (Sounderajah et al., 2025)", rows, note)
+
+
+def _mean(mean: Mean) -> str:
+    partial = mean.figures and mean.caveat
+    return figure(mean.estimate) + (f", which {mean.caveat}" if partial else "")
 
 
 def _worded(title: str, rows: Sequence[tuple[str, object]], note: str) -> Worded:

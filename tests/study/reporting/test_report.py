@@ -11,7 +11,7 @@ from niceai.study.actor import SYSTEM, NotAllowed
 from niceai.study.blinding import Material
 from niceai.study.evaluation import comparators
 from niceai.study.evaluation.evaluating import evaluate
-from niceai.study.reporting import facts
+from niceai.study.reporting import facts, guidelines
 from niceai.study.reporting.contents import gather
 from niceai.study.reporting.methods import methods
 from niceai.study.reporting.report import report
@@ -195,3 +195,12 @@ def test_the_flows_counts_are_no_exposure_to_the_reads(study, coordinator, reade
     shown = facts.flow(study, coordinator).set_index("Cases")["Dataset C"]
     assert shown["Grades: mean of the blind reads"] == "1"
     assert Material.READS not in access.views(study, coordinator)["C"].exposed
+
+
+def test_a_mean_in_the_guidelines_says_what_it_leaves_out(study, readers):
+    for grade in range(1, 6):
+        each = builders.add_case(study)
+        for reader in readers[:2]:
+            builders.add_read(study, each, reader, [3] + [grade] * 5)
+    items = guidelines.grras(gather(study, SYSTEM)).table.set_index("Item")["In this study"]
+    assert items["13. Estimates"].count("which leaves out 1 undefined of 6") == 2
