@@ -39,12 +39,14 @@ def accuracies(standings: pd.DataFrame) -> go.Figure:
     return figure.update_layout(showlegend=False, margin_t=5)
 
 
-def confusion(counts: Sequence[Sequence[int]], classes: Sequence[str]) -> go.Figure:
+def confusion(
+    counts: Sequence[Sequence[int]], classes: Sequence[str], called: Sequence[str]
+) -> go.Figure:
     """Shaded by the share of each true class, so that a rare class's errors show."""
     table, names = np.array(counts), [theme.label(name) for name in classes]
     heatmap = go.Heatmap(
         z=table / np.maximum(table.sum(axis=1, keepdims=True), 1),
-        x=names,
+        x=[theme.label(name) for name in called],
         y=names,
         text=table,
         texttemplate="%{text}",

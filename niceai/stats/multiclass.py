@@ -30,7 +30,10 @@ class Performance:
     recall: dict[str, Estimate]
     f1: dict[str, Estimate]
     confusion: tuple[tuple[int, ...], ...]
-    """True class by called class. For a panel, every member's calls together."""
+    """True class by called class. For a panel, every member's calls together.
+
+    Where any call is `OTHER`, a last column holds those, so that each row has all its calls.
+    """
 
 
 def performance(
@@ -62,13 +65,14 @@ def performance(
         for i, name in enumerate(classes):
             precision[name] = share(right, calls[0] == i, draws, _NEVER_CALLED)
             recall[name] = share(right, truth == i, draws, _NO_CASE)
+    columns = [*indices, OTHER] if (calls == OTHER).any() else list(indices)
     return Performance(
         accuracy,
         precision,
         recall,
         f1=summary(2 * hits, said + there, f"{_NO_CASE} and {_NEVER_CALLED}"),
         confusion=tuple(
-            tuple(int(np.sum((truth == i) & (calls == j))) for j in indices) for i in indices
+            tuple(int(np.sum((truth == i) & (calls == j))) for j in columns) for i in indices
         ),
     )
 

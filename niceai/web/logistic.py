@@ -159,7 +159,9 @@ def _show_classes(found: Findings) -> None:
                 label_visibility="collapsed",
             )
             _, kind, scored, _ = judged[number]
-            widgets.chart(figures.confusion(scored.confusion, found.classes), f"confusion-{side}")
+            called = wording.called(found, scored)
+            matrix = figures.confusion(scored.confusion, found.classes, called)
+            widgets.chart(matrix, f"confusion-{side}")
             units = {"published": "recordings", "panel": "lesions, with all its readers' calls"}
             st.caption(f"{scored.accuracy.n} {units.get(kind, 'lesions')}.")
     widgets.table(wording.class_table(found), "by-class")

@@ -22,7 +22,10 @@ def test_figures_equal_scikit_learns():
         assert ours[MACRO].value == pytest.approx(theirs.mean())
         assert ours[MACRO].low < theirs.mean() < ours[MACRO].high
     assert found.accuracy.value == pytest.approx(metrics.accuracy_score(truth, calls))
-    assert np.array_equal(found.confusion, metrics.confusion_matrix(truth, calls, labels=[0, 1, 2]))
+    matrix = metrics.confusion_matrix(truth, calls, labels=[0, 1, 2, OTHER])
+    assert np.array_equal(found.confusion, matrix[:3])
+    assert np.sum(found.confusion) == found.accuracy.n == 80
+    assert np.shape(judge(truth, truth).confusion) == (3, 3)
 
 
 def test_a_class_that_is_never_called_has_no_precision_and_no_macro_mean():

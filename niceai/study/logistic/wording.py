@@ -132,8 +132,13 @@ def class_table(found: Findings, *, intervals: bool = True) -> pd.DataFrame:
     )
 
 
+def called(found: Findings, scored: Performance) -> tuple[str, ...]:
+    """The columns of a confusion matrix."""
+    return (*found.classes, "indeterminate or other")[: len(scored.confusion[0])]
+
+
 def confusion_table(found: Findings, scored: Performance) -> pd.DataFrame:
-    table = pd.DataFrame(scored.confusion, columns=[f"Called {c}" for c in found.classes])
+    table = pd.DataFrame(scored.confusion, columns=[f"Called {c}" for c in called(found, scored)])
     table.insert(0, "Histology", found.classes)
     return table
 

@@ -73,3 +73,15 @@ def test_the_published_study_is_reproduced(shared_data):
         *(64.47, 69.74, 65.79, 59.21),
         *(57.89, 68.42, 48.68),
     ]
+
+
+def test_a_readers_matrix_holds_every_call():
+    sheet = b"lesion,a,b\nL0,HP,HP\nL1,indeterminate,TA\nL2,TA,HP\nL3,TA,TA\n"
+    given = inputs.with_readers(table(), sheet, "r.csv")
+    found = find(
+        given.samples, given.readers, protocol="published", grid_name="best", search=Search(1)
+    )
+    (scored,) = (rival.performance for rival in found.rivals if rival.name == "a")
+    matrix = wording.confusion_table(found, scored)
+    assert matrix.columns[-1] == "Called indeterminate or other"
+    assert matrix.to_numpy().tolist() == [["hyperplastic", 1, 1, 0], ["adenoma", 0, 1, 1]]
