@@ -92,7 +92,8 @@ def inputs(
     # Two polyps in one image are from one patient, even where nobody has said which.
     rows["group"] = cases["group"]
     rows["patient"] = ("patient " + cases["patient_id"].astype("string")).fillna(cases["group"])
-    table = FeatureTable(*(frame.set_axis(cases["case_id"]) for frame in (values, rows)))
+    # Messages name these rows, and reach coordinators who may not see case ids.
+    table = FeatureTable(*(frame.set_axis(cases["alias"]) for frame in (values, rows)))
     given = from_features(table)
     if cases["patient_id"].isna().all() and cases["lesion_id"].isna().all():
         notes.append("With no patient or lesion ids, only polyps in one image are kept together.")

@@ -174,3 +174,10 @@ def test_stale_features_are_counted_out(trained):  # noqa: F811
     assert moved.id not in set(given.rows["case_pk"])
     (note,) = (note for note in given.notes if note.startswith("Left out"))
     assert "stale, since the box or the image changed after scoring: 1." in note
+
+
+def test_a_lesion_of_two_classes_is_named_by_alias(study, cases):
+    clash = add_lesion(study, "serrated", case_id="case-99", lesion_id="L5")
+    with pytest.raises(UserError, match="two classes") as error:
+        workspace_cases.inputs(study, SYSTEM, families=["hue"])
+    assert f"see {cases[5].alias}, {clash.alias}." in str(error.value)
