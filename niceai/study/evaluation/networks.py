@@ -18,7 +18,7 @@ from niceai.progress import Progress, part
 from niceai.stats.roc import youden_cutoff
 from niceai.store import files
 from niceai.study.modelling import cohort
-from niceai.study.modelling.models import StoredModel
+from niceai.study.modelling.models import COMPARATORS, StoredModel
 from niceai.study.workspace import Study
 
 _BATCH = 32
@@ -42,7 +42,7 @@ def scores(
     has no cut-off.
     """
     a, b = (training[training["dataset"] == role] for role in cohort.TRAINED_ON)
-    kept = model.folder / "comparators"
+    kept = model.folder / COMPARATORS
     file = next(kept.glob(f"{name}-*.safetensors"), None)
     if file is None or max_epochs is not None or weights is not None:
         cap = PUBLISHED.max_epochs if max_epochs is None else max_epochs

@@ -10,6 +10,7 @@ from functools import lru_cache
 from pathlib import Path
 
 import pandas as pd
+from safetensors import SafetensorError, safe_open
 from sqlalchemy import Select, exists, insert, select, update
 from sqlalchemy.orm import Session
 
@@ -29,6 +30,8 @@ from niceai.study.workspace import Study
 FROM_B = (Material.READS, Material.HISTOLOGY, Material.AI)
 """What a model's figures tell of the cases that its regressions were fitted on."""
 FROM_A = (Material.HISTOLOGY,)
+COMPARATORS = "comparators"
+"""The folder, inside a model's, of its comparators' weights."""
 
 
 class NoModel(UserError):
@@ -148,12 +151,13 @@ def delete(study: Study, user: Actor, name: str) -> None:
 
 
 def damaged_files(study: Study, user: Actor) -> list[str]:
-    """A sentence for each model file that is missing or altered."""
+    """A sentence for each model file that is missing, altered or damaged."""
     require_coordinator(user, "check the models")
     with study.read() as session:
+        rows = session.scalars(select(Model).order_by(Model.id)).all()
         expected = [
             (row.name, path, digest)
-            for row in session.scalars(select(Model).order_by(Model.id))
+            for row in rows
             for path, digest in (
                 (network_file(study, row.network), row.network),
                 *((study.models / row.folder / name, d) for name, d in row.digests.items()),
@@ -165,6 +169,12 @@ def damaged_files(study: Study, user: Actor) -> list[str]:
         f"{'altered' if path in found else 'missing'}."
         for name, path, digest in expected
         if found.get(path) != digest
+    ] + [
+        f"Model {row.name}: {path.relative_to(study.folder)} is damaged. Delete it, and train "
+        "that comparator again."
+        for row in rows
+        for path in sorted((study.models / row.folder / COMPARATORS).glob("*.safetensors"))
+        if not _opens(path)
     ]
 
 
@@ -234,6 +244,15 @@ def _require_data(study: Study, user: Actor, model: StoredModel) -> bool:
     access.require(study, user, drawn_on(study, model, "B"), *FROM_B)
     views = access.views(study, user)
     return all(access.grant(study, views[name], *FROM_A) for name in drawn_on(study, model, "A"))
+
+
+def _opens(weights: Path) -> bool:
+    """A comparator has no recorded digest, so only its header and its length can be checked."""
+    try:
+        with safe_open(weights, "np"):
+            return True
+    except (SafetensorError, OSError):
+        return False
 
 
 def _stored(study: Study, row: Model) -> StoredModel:

@@ -126,3 +126,13 @@ def test_a_reader_changes_no_model(trained):
     for change in (models.activate, models.delete, exchange.import_model):
         with pytest.raises(NotAllowed):
             change(trained, reader, "default-1")
+
+
+def test_a_comparators_weights_that_were_cut_short_are_found(trained):
+    file = models.active_model(trained, SYSTEM).folder / models.COMPARATORS / "vit-0.safetensors"
+    file.parent.mkdir()
+    file.write_bytes(whole := safetensors.numpy.save({"weight": np.ones(9)}))
+    assert models.damaged_files(trained, SYSTEM) == []
+    file.write_bytes(whole[:-1])
+    (found,) = models.damaged_files(trained, SYSTEM)
+    assert "vit-0.safetensors is damaged" in found
