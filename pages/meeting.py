@@ -24,11 +24,15 @@ def ask_who_is_present(key: str) -> None:
     chosen = st.multiselect("Who is present?", names, expected, key=f"choose {key}")
     chosen = [name for name in names if name in chosen or name == user.name]
     if view.phase is Phase.OPEN:
-        st.warning("The dataset is open, so nothing decided now is blind or used for training.")
+        st.warning(
+            "The dataset is open, so nothing decided now is blind. Training and evaluation will "
+            "not use it, not even an exclusion."
+        )
     elif unblinded := [p.name for p in everyone if p.unblinded and p.name in chosen]:
         st.warning(
             f"{plain(some(unblinded))} saw this dataset's histology, AI output or ids. What is "
-            "decided with them present is not blind, and training and evaluation will not use it."
+            "decided with them present is not blind, and training and evaluation will not use it, "
+            "not even an exclusion."
         )
     st.caption("Everyone present is recorded as having seen the reads.")
     if st.button("Record these people", type="primary"):

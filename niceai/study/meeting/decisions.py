@@ -13,7 +13,15 @@ from niceai.store.tables import Case, Consensus, Image, User
 from niceai.study import access, audit
 from niceai.study.actor import Actor
 from niceai.study.blinding import View
-from niceai.study.meeting.agenda import DECIDED, State, agenda, cases_and_reads, reads_of
+from niceai.study.meeting.agenda import (
+    DECIDED,
+    State,
+    agenda,
+    cases_and_reads,
+    is_withheld,
+    reads_of,
+    shown_outcome,
+)
 from niceai.study.meeting.attendance import Panel, convene, recording
 from niceai.study.meeting.disputes import boxes_by_case, median_grades
 from niceai.study.workspace import Study
@@ -37,6 +45,13 @@ class Decision:
     def stored(cls, row: Consensus) -> "Decision":
         grades = {category: grade for category, grade in row.grades.items() if grade}
         return cls(State(row.outcome), grades, row.box, row.reason or "")
+
+    @classmethod
+    def shown(cls, row: Consensus, view: View) -> "Decision":
+        """As much of it as a panel may be told."""
+        if is_withheld(view, row.blind):
+            return cls(shown_outcome(view, row.outcome, row.blind))
+        return cls.stored(row)
 
     def text(self) -> str:
         grades = " ".join(str(self.grades.get(category, "–")) for category in CATEGORIES)
@@ -67,7 +82,7 @@ def decide(
         if last and _is_resent(last, user, panel, decision):
             return
         if after != (last.revision if last else 0):
-            raise Conflict(_overtaken(session, last))
+            raise Conflict(_overtaken(session, view, last))
         # A blind panel's decision is the first that counts, not a revision of one that did not.
         revises = last and last.outcome in DECIDED and (last.blind or not panel.blind)
         if revises and not decision.reason:
@@ -111,7 +126,7 @@ def _checked(session: Session, case: Case, decision: Decision) -> Decision:
         raise UserError(f"The reason has {len(reason)} characters; the limit is {MAX_REASON}.")
     if case.excluded is not None:
         raise UserError("A coordinator has excluded this case.")
-    if decision.outcome not in (*DECIDED, State.DEFERRED):
+    if decision.outcome not in (State.AGREED, State.EXCLUDED, State.DEFERRED):
         raise UserError("A case can be agreed, excluded or deferred.")
     if decision.outcome == State.EXCLUDED and not reason:
         raise UserError("Give a reason for excluding the case.")
@@ -135,12 +150,12 @@ def _checked(session: Session, case: Case, decision: Decision) -> Decision:
     return replace(decision, reason=reason)
 
 
-def _overtaken(session: Session, last: Consensus | None) -> str:
+def _overtaken(session: Session, view: View, last: Consensus | None) -> str:
     if last is None:
         return "Not saved: the decision that you meant to revise is gone."
     by = session.get_one(User, last.user_id).name if last.user_id else "The command line"
     return (
-        f"Not saved: {by} decided this case meanwhile ({Decision.stored(last).text()}). "
+        f"Not saved: {by} decided this case meanwhile ({Decision.shown(last, view).text()}). "
         "Save again to revise that decision, or move on to keep it."
     )
 

@@ -25,6 +25,7 @@ class Tally:
     """Agreed one by one."""
     accepted_together: int
     excluded: int
+    """By their last blind decision, since no other takes a case out."""
     deferred: int
     waiting: int
     revised: int
@@ -89,7 +90,7 @@ def _histories(study: Study, listed: Agenda) -> dict[str, list[Revision]]:
     with study.read() as session:
         labels = accounts.reader_labels(session, hide_names=listed.view.hides_names)
         for alias, row in session.execute(query.order_by(Consensus.revision)):
-            found.setdefault(alias, []).append(Revision.stored(row, labels))
+            found.setdefault(alias, []).append(Revision.stored(row, listed.view, labels))
     return {alias: found[alias] for alias in listed.cases.index if alias in found}
 
 
@@ -100,12 +101,13 @@ def _together(histories: dict[str, list[Revision]]) -> list[list[Revision]]:
 def _tally(listed: Agenda, histories: dict[str, list[Revision]]) -> Tally:
     states, together = Counter(listed.cases["state"]), len(_together(histories))
     last = [history[-1] for history in histories.values()]
+    blind = [[r.decision.outcome for r in h if r.blind] for h in histories.values()]
     return Tally(
         cases=len(listed.cases),
         disputed=int((listed.cases["reasons"] != "").sum()),
         discussed=states[State.AGREED] - together,
         accepted_together=together,
-        excluded=states[State.EXCLUDED],
+        excluded=sum(outcomes[-1:] == [State.EXCLUDED] for outcomes in blind),
         deferred=states[State.DEFERRED],
         waiting=states[State.WAITING],
         revised=sum(any(r.decision.outcome in DECIDED for r in h[:-1]) for h in histories.values()),
@@ -114,6 +116,7 @@ def _tally(listed: Agenda, histories: dict[str, list[Revision]]) -> Tally:
 
 
 def _outcome(revision: Revision, history: list[Revision]) -> str:
-    marks = {"replaced": revision is not history[-1], "not blind": not revision.blind}
+    unsaid = not revision.blind and revision.decision.outcome is not State.NOT_BLIND
+    marks = {"replaced": revision is not history[-1], "not blind": unsaid}
     noted = ", ".join(mark for mark, applies in marks.items() if applies)
     return revision.decision.text() + (f" ({noted})" if noted else "")

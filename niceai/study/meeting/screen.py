@@ -13,8 +13,8 @@ from niceai.nice import CATEGORIES, adenoma_score, grade_diagnosis
 from niceai.store.tables import Case, Consensus, Read
 from niceai.study import access, accounts, images
 from niceai.study.actor import Actor
-from niceai.study.blinding import Material
-from niceai.study.meeting.agenda import reads_of, sitting
+from niceai.study.blinding import Material, View
+from niceai.study.meeting.agenda import is_withheld, reads_of, sitting
 from niceai.study.meeting.decisions import Decision
 from niceai.study.meeting.disputes import median_grades
 from niceai.study.workspace import Study
@@ -43,17 +43,22 @@ class Revision:
     recorder: str
     present: tuple[str, ...]
     at: datetime
+    withheld: bool
+    """Its grades, box and reason are left out."""
 
     @classmethod
-    def stored(cls, row: Consensus, labels: Mapping[int, accounts.ReaderLabel]) -> "Revision":
+    def stored(
+        cls, row: Consensus, view: View, labels: Mapping[int, accounts.ReaderLabel]
+    ) -> "Revision":
         return cls(
             row.revision,
-            Decision.stored(row),
+            Decision.shown(row, view),
             row.blind,
-            row.tolerance,
+            None if is_withheld(view, row.blind) else row.tolerance,
             labels[row.user_id].name if row.user_id else "the command line",
             tuple(labels[user_id].name for user_id in row.present),
             row.created_at,
+            is_withheld(view, row.blind),
         )
 
 
@@ -67,6 +72,11 @@ class MeetingCase:
     imported_box: Box | None
     history: tuple[Revision, ...]
     """Oldest first."""
+
+    @property
+    def standing(self) -> Decision | None:
+        """The last decision that the panel may see, which is where it starts from."""
+        return next((r.decision for r in reversed(self.history) if not r.withheld), None)
 
 
 def meeting_case(study: Study, user: Actor, alias: str, *, hide_names: bool = False) -> MeetingCase:
@@ -82,7 +92,7 @@ def meeting_case(study: Study, user: Actor, alias: str, *, hide_names: bool = Fa
         case = session.get_one(Case, case_pk)
         reads = {read.user_id: read for read in reads_of(session, case)}
         labels = accounts.reader_labels(session, hide_names=view.hides_names)
-        history = tuple(Revision.stored(row, labels) for row in session.scalars(revisions))
+        history = tuple(Revision.stored(row, view, labels) for row in session.scalars(revisions))
     if hide_names:
         order = sorted(reads, key=lambda key: hashlib.sha256(f"{alias} {key}".encode()).digest())
         shown = {key: (f"Reader {_letter(n)}", n) for n, key in enumerate(order, 1)}

@@ -16,7 +16,7 @@ Json = dict[str, Any]
 
 def content(case: MeetingCase, verdict: Verdict | None, drawn: Box | None, editable: bool) -> Json:
     """`verdict` is given only for an open dataset. `drawn` is a box from the canvas."""
-    last = case.history[-1].decision if case.history else None
+    last = case.standing
     agreed = last if last and last.outcome is State.AGREED else None
     own_boxes = any(opinion.box for opinion in case.opinions)
     starting_box = case.median_box if own_boxes else case.imported_box
@@ -92,7 +92,7 @@ def _verdicts(verdict: Verdict | None) -> list[Json]:
 
 def _told(revision: Revision) -> str:
     how = "" if revision.tolerance is None else ", accepted with others at the median"
-    blind = "" if revision.blind else ", not blind"
+    blind = "" if revision.blind or revision.decision.outcome is State.NOT_BLIND else ", not blind"
     reason = f" “{revision.decision.reason}”" if revision.decision.reason else ""
     return (
         f"{revision.number}. {revision.decision.text().capitalize()}{how}{blind}.{reason} Recorded "

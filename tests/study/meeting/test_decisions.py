@@ -12,6 +12,7 @@ from niceai.study import access, datasets, meeting
 from niceai.study.actor import SYSTEM, NotAllowed, Role
 from niceai.study.blinding import UNBLINDING, Material, Phase
 from niceai.study.meeting import Conflict, Decision, State
+from niceai.web.meeting.content import content
 from tests.builders import BOX, add_case, add_read, add_user, assign, set_phase
 
 
@@ -181,3 +182,37 @@ def test_the_same_decision_by_a_blind_panel_is_recorded(study, coordinator, read
     for _ in range(2):
         meeting.decide(study, readers[0], case.alias, FIRST, present=[], after=1)
     assert [revision.blind for revision in history(study, case)] == [False, True]
+
+
+@pytest.mark.parametrize("blind_first", [True, False])
+@pytest.mark.parametrize(
+    "telling",
+    [
+        agreed(5, 1, 5, 1, 5, 1, box=Box(3, 3, 41, 41), reason="marked reason"),
+        Decision(State.EXCLUDED, reason="marked reason"),
+    ],
+)
+def test_a_decision_that_was_not_blind_is_kept_from_the_panel(
+    study, coordinator, readers, case, telling, blind_first
+):
+    if blind_first:
+        meeting.decide(study, readers[0], case.alias, FIRST, present=[])
+    access.reveal(study, coordinator, "C", Material.HISTOLOGY)
+    meeting.decide(study, coordinator, case.alias, telling, present=[], after=int(blind_first))
+
+    seen = meeting.meeting_case(study, readers[0], case.alias)
+    screen = content(seen, None, None, editable=True)
+    median = agreed(2, 5, 2, 4, 3, 3)
+    assert screen["grades"] == (FIRST if blind_first else median).grades
+    assert (screen["box"], seen.history[-1].decision) == (BOX, Decision(State.NOT_BLIND))
+    assert meeting.agenda(study, readers[0], "C").cases["state"].item() == "not blind"
+    with pytest.raises(Conflict, match=r"meanwhile \(not blind\)"):
+        meeting.decide(study, readers[1], case.alias, SECOND, present=[])
+    minutes = meeting.minutes(study, readers[0], "C")
+    assert "marked reason" not in minutes
+    assert telling.text() not in minutes
+
+    set_phase(study, "C", "open")
+    assert meeting.meeting_case(study, readers[0], case.alias).standing == telling
+    tally = meeting.tally(study, readers[0], "C")
+    assert (tally.excluded, tally.not_blind) == (0, 1)
