@@ -86,7 +86,7 @@ def _consensus(found: Contents) -> Iterator[str]:
         sum(getattr(tally, name) for tally in found.meetings.values())
         for name in ("discussed", "accepted_together", "excluded", "not_blind")
     )
-    if not discussed + together + excluded:
+    if not discussed + together + excluded + not_blind:
         yield "No consensus was recorded, so a case's reference grade was its blind reads' mean."
         return
     yield (
@@ -97,8 +97,8 @@ def _consensus(found: Contents) -> Iterator[str]:
         yield "A case that it excluded blind stayed in agreement, and left training and testing."
     if not_blind:
         yield (
-            f"Of these decisions, {not_blind:,} were not blind, so they set no reference grade "
-            "and changed no case's inclusion."
+            f"Last decisions that were not blind: {not_blind:,}. They set no reference grade and "
+            "changed no case's inclusion."
         )
     yield "A case's reference grade was its last blind consensus, else its blind reads' mean."
 

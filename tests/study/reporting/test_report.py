@@ -132,7 +132,7 @@ def test_methods_say_what_was_done_and_no_more(study, readers):
     builders.add_consensus(study, cases[2], None, outcome="excluded", blind=False)
     third = methods(gather(study, SYSTEM))["Consensus"]
     assert "stayed in agreement, and left training and testing" in third
-    assert "1 were not blind, so they set no reference grade and changed no case's" in third
+    assert "not blind: 1. They set no reference grade and changed no case's" in third
 
 
 def test_the_fine_tuning_that_methods_describe_is_the_one_that_runs():
