@@ -58,12 +58,19 @@ def score_axes(explanation: Explanation | None, readings: Readings | None = None
     return figures.score_axes(*ai, readings.readers, readings.reference)
 
 
+def fidelity_caveat(explanation: Explanation) -> str:
+    """A sentence to follow the stated fidelity, for a case outside what that was measured on."""
+    unlike = " That does not hold for this case, which is unlike the training data."
+    return unlike if explanation.prediction.warnings else ""
+
+
 def waterfall(explanation: Explanation, category: str | None = None) -> Markup:
     """For one NICE score; without a category, for the adenoma score."""
+    fidelity = fidelity_text(explanation, category)
     return figures.waterfall(
         explanation.waterfall(category),
         title=nice.LABELS[category] if category else "Why",
-        note=f"Associations, not causes. {fidelity_text(explanation, category)}: {_FIDELITY}.",
+        note=f"Associations, not causes. {fidelity}: {_FIDELITY}.{fidelity_caveat(explanation)}",
         category=category,
         cut_off=None if category else explanation.cut_off,
     )

@@ -38,9 +38,10 @@ class Summary:
     def tables(self) -> dict[str, pd.DataFrame]:
         explanation = self.comparison.explained.explanation
         features = panels.feature_table(explanation).head(_FEATURES)
+        fidelity = f"{fidelity_text(explanation)}.{panels.fidelity_caveat(explanation)}"
         return {
             "NICE scores": self._scores(),
-            f"Why: associations, not causes. {fidelity_text(explanation)}.": self._steps(),
+            f"Why: associations, not causes. {fidelity}": self._steps(),
             "The features that weigh most in the diagnosis": features[
                 ["Feature", "Name", "Contribution", "Among training polyps"]
             ],

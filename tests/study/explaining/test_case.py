@@ -1,6 +1,7 @@
 import pickle
 import subprocess
 import sys
+from dataclasses import replace
 
 import pytest
 
@@ -171,3 +172,13 @@ def test_an_id_that_holds_the_patients_reaches_only_those_who_may_see_that(train
     assert cases.alias_of(trained, people.coordinator, "h1234567-2") == name
     with pytest.raises(UserError, match="no case"):
         cases.alias_of(trained, people.reader, "h1234567-2")
+
+
+@pytest.mark.parametrize("warnings", [(), ("It is blurred.",)])
+def test_the_fidelity_is_disowned_for_a_case_unlike_the_training_data(trained, warnings):
+    shown = case.explained(trained, SYSTEM, alias(trained, "C-000")).explanation
+    shown = replace(shown, prediction=replace(shown.prediction, warnings=warnings))
+    for category in (None, "vessel_type2"):
+        assert ("does not hold for this case" in panels.waterfall(shown, category)) == bool(
+            warnings
+        )
