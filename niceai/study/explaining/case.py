@@ -1,6 +1,6 @@
 """One stored case: the AI's explanation, and the readers and the histology beside it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import pandas as pd
 
@@ -14,9 +14,10 @@ from niceai.store import queries
 from niceai.store.tables import Case
 from niceai.study import access, accounts, images, settings
 from niceai.study.actor import Actor
-from niceai.study.agreement.reads import with_diagnosis
 from niceai.study.blinding import Material, View
 from niceai.study.cases import shown_id
+from niceai.study.explaining import cut_offs
+from niceai.study.explaining.cut_offs import CutOffs
 from niceai.study.modelling import models, predictions
 from niceai.study.modelling.models import StoredModel
 from niceai.study.workspace import Study
@@ -58,6 +59,7 @@ class Readings:
     """What each reader's grades amount to."""
     diagnosis: str | None = None
     """What the reference grades amount to."""
+    cut_offs: CutOffs = field(default_factory=CutOffs)
 
 
 @dataclass(frozen=True)
@@ -95,7 +97,8 @@ def explained(study: Study, user: Actor, alias: str, model: StoredModel | None =
 
 def compared(study: Study, user: Actor, alias: str) -> Comparison:
     view, case_pk = access.require_case(study, user, alias, *COMPARED)
-    shown = explained(study, user, alias)
+    model = models.active_model(study, user)
+    shown = explained(study, user, alias, model)
     with study.read() as session:
         case = session.get_one(Case, case_pk)
     side = settings.get(study).two_class.get(case.histology_class)
@@ -105,7 +108,7 @@ def compared(study: Study, user: Actor, alias: str) -> Comparison:
         case_id=shown_id(view, case),
         dataset=view.name,
         explained=shown,
-        readings=_readings(study, view, case_pk),
+        readings=_readings(study, view, case_pk, cut_offs.of_readers(study, user, model)),
         histology=case.histology or "",
         histology_class=case.histology_class,
         right=None if side is None else called == bool(side),
@@ -123,25 +126,30 @@ def pictured(jpeg: bytes, size: tuple[int, int], prediction: Prediction) -> over
     return overlays.Picture(jpeg, size, prediction.box, layers)
 
 
-def _readings(study: Study, view: View, case_pk: int) -> Readings:
+def _readings(study: Study, view: View, case_pk: int, rule: CutOffs) -> Readings:
     with study.read() as session:
         reads = queries.last_blind(queries.reads(session, [view.dataset_id], case_pk=case_pk))
         reference = queries.reference_grades(session, [view.dataset_id], case_pk=case_pk)
         labels = accounts.reader_labels(session, hide_names=view.hides_names)
     if reference.empty:
         return Readings()
-    reads = with_diagnosis(reads.dropna(subset=nice.CATEGORIES, how="all")).sort_values("user_id")
+    reads = reads.dropna(subset=nice.CATEGORIES, how="all").sort_values("user_id")
     readers = tuple(
         Grader(labels[key].name, theme.reader_colour(labels[key].number), _grades(read))
         for key, read in reads.set_index("user_id").iterrows()
+    )
+    calls = (
+        nice.grade_diagnosis(score, rule.of(key))
+        for key, score in zip(reads["user_id"], nice.adenoma_score(reads), strict=True)
     )
     agreed = reference.iloc[0]
     name = "Consensus" if agreed["source"] == "consensus" else "Readers' mean"
     return Readings(
         readers,
         Grader(name, theme.CONSENSUS, _grades(agreed)),
-        tuple(reads["derived"].dropna()),
-        nice.grade_diagnosis(nice.adenoma_score(agreed)),
+        tuple(filter(None, calls)),
+        nice.grade_diagnosis(nice.adenoma_score(agreed), rule.reference),
+        rule,
     )
 
 

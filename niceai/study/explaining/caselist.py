@@ -1,6 +1,7 @@
 """A dataset's scored cases, and the ways to narrow them down."""
 
 from enum import StrEnum
+from functools import partial
 
 import pandas as pd
 
@@ -10,8 +11,9 @@ from niceai.store import queries
 from niceai.study import access, settings
 from niceai.study.actor import Actor
 from niceai.study.cases import shown_ids
+from niceai.study.explaining import cut_offs
 from niceai.study.explaining.case import COMPARED
-from niceai.study.modelling import predictions
+from niceai.study.modelling import models, predictions
 from niceai.study.workspace import Study
 
 SIDES = {0: nice.Histology.HYPERPLASTIC.value, 1: nice.Histology.ADENOMA.value}
@@ -29,6 +31,7 @@ def scored(study: Study, user: Actor, dataset: str) -> pd.DataFrame:
     """By `case_pk`, in order of case id. It stays inside `study`: `listed` is for pages.
 
     The categories hold the AI's scores, and `reference_<category>` the reference grades.
+    `ai_as_readers` is the AI's call under the rule that gave `readers`.
     """
     view = access.require_one(study, user, dataset, *COMPARED)
     table = predictions.prediction_table(study, user, dataset)
@@ -50,7 +53,10 @@ def scored(study: Study, user: Actor, dataset: str) -> pd.DataFrame:
         reference_score=nice.adenoma_score(grades),
         largest_gap=(table[four] - grades[four]).abs().max(axis=1),
     )
-    table["readers"] = table["reference_score"].map(nice.grade_diagnosis)
+    rule = cut_offs.of_readers(study, user, models.active_model(study, user))
+    call = partial(nice.grade_diagnosis, cut_off=rule.reference)
+    table["readers"] = table["reference_score"].map(call)
+    table["ai_as_readers"] = table["score"].map(call) if rule.untuned else table["diagnosis"]
     return table.join(grades.add_prefix("reference_")).sort_values("case_id")
 
 
@@ -68,6 +74,8 @@ def listed(study: Study, user: Actor, dataset: str, only: Only = Only.ALL) -> pd
         "largest_gap": "Largest gap in grades",
         "stale": "Stale",
     }
+    if (table["ai_as_readers"] != table["diagnosis"]).any():
+        shown["ai_as_readers"] = "AI at the readers' cut-off"
     return table.set_index("alias")[list(shown)].rename(columns=shown)
 
 
@@ -77,7 +85,7 @@ def keeps(table: pd.DataFrame, only: Only) -> pd.Series:
     return {
         Only.ALL: table["score"].notna(),
         Only.WRONG: table["side"].notna() & (table["diagnosis"] != table["side"]),
-        Only.OTHER_CALL: decided & (table["diagnosis"] != table["readers"]),
+        Only.OTHER_CALL: decided & (table["ai_as_readers"] != table["readers"]),
         Only.FAR_SCORE: table["largest_gap"] > 1,
         Only.UNSURE: ~table["high_confidence"].astype(bool),
     }[only]

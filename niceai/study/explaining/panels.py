@@ -27,7 +27,10 @@ def readers_card(readings: Readings) -> figures.Card:
     if readings.diagnosis is None:
         return figures.Card("Readers", "no grades", "Nobody has graded this polyp blind")
     votes = ", ".join(f"{n} {name}" for name, n in Counter(readings.diagnoses).most_common())
-    return figures.Card("Readers", readings.diagnosis, f"From their grades{votes and ': '}{votes}")
+    rule = readings.cut_offs
+    how = f"({rule.untuned})" if rule.untuned else "tuned on B"
+    detail = f"Cut-off {rule.reference:.3g} {how}{votes and ' · '}{votes}"
+    return figures.Card("Readers", readings.diagnosis, detail)
 
 
 def histology_card(comparison: Comparison) -> figures.Card:
@@ -44,8 +47,14 @@ def histology_card(comparison: Comparison) -> figures.Card:
 
 
 def all_cards(comparison: Comparison) -> list[figures.Card]:
+    explanation, rule = comparison.explained.explanation, comparison.readings.cut_offs
+    ai = ai_card(explanation)
+    if rule.untuned:
+        call = nice.grade_diagnosis(explanation.prediction.score, rule.reference)
+        detail = f"{ai.detail} · {call} at the readers' cut-off of {rule.reference:.3g}"
+        ai = figures.Card(ai.title, ai.answer, detail)
     return [
-        ai_card(comparison.explained.explanation),
+        ai,
         readers_card(comparison.readings),
         histology_card(comparison),
     ]

@@ -12,6 +12,7 @@ from niceai.study import access, agreement, cases, images, meeting, settings
 from niceai.study.access import HeldBack
 from niceai.study.actor import SYSTEM
 from niceai.study.blinding import Material
+from niceai.study.evaluation.evaluating import evaluate
 from niceai.study.explaining import (
     case,
     caselist,
@@ -48,7 +49,8 @@ def test_only_each_readers_last_blind_read_is_shown(trained, people):
     assert readings.reference.grades["surface_type1"] == pytest.approx(mean)
 
     builders.add_consensus(trained, polyp, (3, 3, 3, 3, 1, 2), box=polyp.box)
-    readings = case.compared(trained, SYSTEM, polyp.alias).readings
+    builders.set_phase(trained, "B", "reading")
+    readings = case.compared(trained, people.guest, polyp.alias).readings
     assert (readings.reference.name, readings.diagnosis) == ("Consensus", nice.INDETERMINATE)
 
 
@@ -182,3 +184,33 @@ def test_the_fidelity_is_disowned_for_a_case_unlike_the_training_data(trained, w
         assert ("does not hold for this case" in panels.waterfall(shown, category)) == bool(
             warnings
         )
+
+
+def test_the_readers_and_the_ai_are_both_tuned_on_b_or_both_not(trained, people):
+    polyp = row(trained, "C-000")
+    builders.add_consensus(trained, polyp, (3, 3, 3, 4, 3, 3), box=polyp.box)
+    before = case.compared(trained, people.reader, polyp.alias).readings.cut_offs
+    # On B the panel now leans so far to Type 2 that this polyp falls on the other side.
+    for number in range(40):
+        other = row(trained, f"B-{number:03}")
+        grades = (1, 5, 1, 5, 3, 3) if other.histology_class == "adenoma" else (2, 4, 2, 4, 3, 3)
+        builders.add_consensus(trained, other, grades, box=other.box)
+    readings = case.compared(trained, people.reader, polyp.alias).readings
+    tuned = {
+        r.number: r.tuned.value for r in evaluate(trained, SYSTEM, "C").analysis.evidence.readers
+    }
+    own = [value for _, value in sorted(readings.cut_offs.readers.items())]
+    assert [readings.cut_offs.reference, *own] == list(tuned.values())
+    assert before.reference < 0.75 < tuned[0]
+    assert readings.diagnosis == "hyperplastic"
+    assert f"Cut-off {tuned[0]:.3g} tuned on B" in panels.readers_card(readings).detail
+    assert caselist.listed(trained, people.reader, "C").at[polyp.alias, "Readers"] == "hyperplastic"
+
+    builders.set_phase(trained, "B", "reading")
+    ai, readers, _ = panels.all_cards(case.compared(trained, people.reader, polyp.alias))
+    assert readers.answer == "adenoma"
+    assert "Cut-off 0.5 (dataset B is held back)" in readers.detail
+    assert "at the readers' cut-off of 0.5" in ai.detail
+    table = caselist.scored(trained, people.reader, "C").query("reference_score != 0.5")
+    differs = (table["score"] > 0.5) != (table["reference_score"] > 0.5)
+    assert caselist.keeps(table, caselist.Only.OTHER_CALL).tolist() == differs.tolist()

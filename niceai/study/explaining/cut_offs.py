@@ -1,0 +1,85 @@
+"""The one rule under which the readers' calls are set beside the AI's.
+
+Tuning the AI's cut-off and not the readers' would invent a win, so both are tuned or neither is.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from threading import Lock
+from typing import Any
+
+import pandas as pd
+from cachetools import LRUCache, cached
+from sqlalchemy import func, select
+
+from niceai.nice import adenoma_score
+from niceai.stats.roc import youden_cutoff
+from niceai.store import queries
+from niceai.store.tables import Case, Consensus, ModelCase, Read
+from niceai.study import access, settings
+from niceai.study.actor import Actor
+from niceai.study.evaluation.readers import FORMULA_CUT_OFF
+from niceai.study.modelling import models
+from niceai.study.modelling.models import StoredModel
+from niceai.study.workspace import Study
+
+
+@dataclass(frozen=True)
+class CutOffs:
+    reference: float = FORMULA_CUT_OFF
+    readers: Mapping[int, float] = field(default_factory=dict)
+    """By user id, of those who graded enough of B. The others take the reference's."""
+    untuned: str | None = None
+    """Why B could not set them. The AI is then compared at the formula's cut-off too."""
+
+    def of(self, user_id: int) -> float:
+        return self.readers.get(user_id, self.reference)
+
+
+def of_readers(study: Study, user: Actor, model: StoredModel) -> CutOffs:
+    """As the evaluation has them."""
+    names = models.drawn_on(study, model, "B")
+    try:
+        access.require(study, user, names, *models.FROM_B)
+    except access.HeldBack as held:
+        return CutOffs(untuned=f"dataset {', '.join(held.datasets)} is held back")
+    return _tuned(study, user, model)
+
+
+def _state_of_b(study: Study, user: Actor, model: StoredModel) -> tuple[Any, ...]:
+    """Changes whenever the cut-offs could, and is quick to get. Reads are only ever added."""
+    used = select(ModelCase.case_pk).filter_by(model_id=model.id, role="B")
+    cases = select(Case.id, Case.histology_class, Case.excluded).where(Case.id.in_(used))
+    with study.read() as session:
+        rows = hash(frozenset(map(tuple, session.connection().execute(cases))))
+        added = [
+            session.scalar(select(func.count()).where(table.case_pk.in_(used)))
+            for table in (Read, Consensus)
+        ]
+    return model, tuple(settings.get(study).two_class.items()), rows, *added
+
+
+# Not `memo`, which would fetch all of B's reads for its key at every step to the next case.
+@cached(LRUCache(16), key=_state_of_b, lock=Lock())
+def _tuned(study: Study, user: Actor, model: StoredModel) -> CutOffs:
+    # `evaluation.scores.Tuning` gives the same, but importing it loads scikit-learn.
+    ids = [v.dataset_id for v in access.require(study, user, models.drawn_on(study, model, "B"))]
+    if not ids:
+        return CutOffs(untuned="the model's dataset B is not in this study")
+    used = models.training_cases(study, user, model).query("dataset == 'B'").index
+    with study.read() as session:
+        classes = queries.cases(session, ids)["histology_class"].reindex(used)
+        agreed = queries.reference_grades(session, ids)
+        reads = queries.last_blind(queries.reads(session, ids)).set_index("case_pk")
+    truth = classes.map(settings.get(study).two_class).astype(float)
+    if (reference := _cut_off(truth, agreed)) is None:
+        return CutOffs(untuned="too few grades on B")
+    own = {key: _cut_off(truth, reads[reads["user_id"] == key]) for key in set(reads["user_id"])}
+    return CutOffs(reference, {key: value for key, value in own.items() if value is not None})
+
+
+def _cut_off(truth: pd.Series, grades: pd.DataFrame) -> float | None:
+    known = pd.DataFrame({"truth": truth, "score": adenoma_score(grades)}).dropna()
+    if known["truth"].nunique() < 2:
+        return None
+    return round(youden_cutoff(known["truth"], known["score"]), 12)
