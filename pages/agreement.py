@@ -11,7 +11,7 @@ from niceai.study.blinding import Material
 from niceai.web.agreement import explore_pairs, show_headline, show_worded
 from niceai.web.session import current
 from niceai.web.text import plain
-from niceai.web.widgets import chart, reporting
+from niceai.web.widgets import chart, reporting, tabs
 
 
 def show_every_pair() -> None:
@@ -92,9 +92,5 @@ sections = {
     "Grades given": lambda: chart(figures.distributions(result.ratings, result.readers), "grades"),
     "Datasets": show_datasets,
 }
-tabs = st.tabs(list(sections), key="agreement tab", on_change="rerun")
-for tab, show in zip(tabs, sections.values(), strict=True):
-    if tab.open:
-        with tab:
-            show()
+tabs(sections, "agreement tab")
 st.caption(plain(f"{wording.INTERVALS} {wording.left_out(result)}"))

@@ -11,7 +11,7 @@ from niceai.web.agreement import show_worded
 from niceai.web.evaluation import offer_training, show_figure, show_mistakes
 from niceai.web.session import current
 from niceai.web.text import plain
-from niceai.web.widgets import chart, choose_dataset, reporting
+from niceai.web.widgets import chart, choose_dataset, reporting, tabs
 
 
 def show_diagnosis() -> None:
@@ -140,11 +140,7 @@ sections = {
     "Mistakes": lambda: show_mistakes(study, user, evaluation),
     "Cohort": show_cohort,
 }
-tabs = st.tabs(list(sections), key="evaluation tab", on_change="rerun")
-for tab, show in zip(tabs, sections.values(), strict=True):
-    if tab.open:
-        with tab:
-            show()
+tabs(sections, "evaluation tab")
 st.caption(plain(f"{evaluation.counted()} {wording.INTERVALS}"))
 # Drawn last, as the slowest, so that the rest of the page does not wait for it.
 if analysis.spearman:

@@ -20,6 +20,8 @@ COLOURS = {
 def next_steps(view: View) -> dict[str, str]:
     if view.blindfolded:
         return {"assisted": "Go on with your assisted round"}
+    if view.phase is Phase.OPEN and view.name == "A":
+        return {"model": "See the model"}
     if view.phase is Phase.OPEN:
         return {"compare": "See the AI beside the readers", "agreement": "See the agreement"}
     if view.phase is Phase.ADJUDICATING:

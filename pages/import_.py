@@ -23,7 +23,7 @@ from niceai.web.canvas import draw_box
 from niceai.web.navigation import page
 from niceai.web.session import current
 from niceai.web.text import plain
-from niceai.web.widgets import done, reporting
+from niceai.web.widgets import done, tabs
 
 study, user = current()
 require_coordinator(user, "import")
@@ -212,8 +212,4 @@ def video_tab() -> None:
 
 
 st.title("Import")
-TABS = {"Cases": cases_tab, "Grades": grades_tab, "Video": video_tab}
-for tab, draw in zip(st.tabs(list(TABS), on_change="rerun"), TABS.values(), strict=True):
-    if tab.open:
-        with tab, reporting():
-            draw()
+tabs({"Cases": cases_tab, "Grades": grades_tab, "Video": video_tab}, "import tab")

@@ -9,7 +9,7 @@ from niceai.study.modelling import models, runs
 from niceai.web.model import building, running
 from niceai.web.session import current
 from niceai.web.text import plain
-from niceai.web.widgets import job_panel, reporting
+from niceai.web.widgets import job_panel, tabs
 
 study, user = current()
 header = st.container(horizontal=True, vertical_alignment="bottom")
@@ -58,8 +58,4 @@ sections: dict[str, Callable[..., None]] = {
     **({"Scoring": partial(running.show_scoring, running=busy)} if user.is_coordinator else {}),
     "All models": running.show_models,
 }
-tabs = st.tabs(list(sections), key="model tab", on_change="rerun")
-for tab, show in zip(tabs, sections.values(), strict=True):
-    if tab.open:
-        with tab, reporting():
-            show(study, user, model)
+tabs(sections, "model tab", study, user, model)

@@ -1,10 +1,8 @@
-"""A small synthetic study with a real model, trained once for the whole test run.
-
-Import both fixtures: `from tests.trained import trained, trained_folder  # noqa: F401`.
-"""
+"""A small synthetic study with a real model, trained once for the whole test run."""
 
 import os
 import shutil
+from contextlib import closing
 
 import numpy as np
 import pytest
@@ -13,10 +11,11 @@ from filelock import FileLock
 from niceai.imaging.synthetic import draw_frame, typical_look
 from niceai.model.weights import NoWeights
 from niceai.nice import CATEGORIES
+from niceai.store import transfer
 from niceai.study.actor import SYSTEM, Role
 from niceai.study.modelling import scoring, training
-from niceai.study.workspace import open_study
-from tests import builders
+from niceai.study.workspace import Study, open_study
+from tests import builders, postgres
 from tests.needs import skip_outside_ci
 
 SIZES = {"A": 30, "B": 40, "C": 24}
@@ -91,7 +90,10 @@ def trained_folder(tmp_path_factory):
 
 @pytest.fixture
 def trained(trained_folder, tmp_path):
-    """A `Study` that is this test's own copy of `trained_folder`."""
-    study = copy_of(trained_folder, tmp_path / "trained")
-    yield study
-    study.close()
+    """This test's own copy of `trained_folder`, on the same kind of database as `study`."""
+    copied = copy_of(trained_folder, tmp_path / "trained")
+    with postgres.database_for(copied.folder) as moved, closing(Study(copied.folder)) as study:
+        if moved:
+            transfer.copy(copied.database, study.database)
+        copied.close()
+        yield study

@@ -6,6 +6,10 @@ from alembic import op
 revision = "0001"
 down_revision = None
 
+_GRADES = " AND ".join(
+    f"{part}_type{kind} BETWEEN 1 AND 5" for part in ("surface", "vessel", "color") for kind in "12"
+)
+
 
 def upgrade() -> None:
     op.create_table(
@@ -333,7 +337,7 @@ def upgrade() -> None:
         sa.Column("color_type1", sa.Integer(), nullable=True),
         sa.Column("color_type2", sa.Integer(), nullable=True),
         sa.CheckConstraint(
-            "surface_type1 BETWEEN 1 AND 5 AND surface_type2 BETWEEN 1 AND 5 AND vessel_type1 BETWEEN 1 AND 5 AND vessel_type2 BETWEEN 1 AND 5 AND color_type1 BETWEEN 1 AND 5 AND color_type2 BETWEEN 1 AND 5",
+            _GRADES,
             name=op.f("ck_consensus_grades"),
         ),
         sa.ForeignKeyConstraint(
@@ -491,7 +495,7 @@ def upgrade() -> None:
         sa.Column("color_type1", sa.Integer(), nullable=True),
         sa.Column("color_type2", sa.Integer(), nullable=True),
         sa.CheckConstraint(
-            "surface_type1 BETWEEN 1 AND 5 AND surface_type2 BETWEEN 1 AND 5 AND vessel_type1 BETWEEN 1 AND 5 AND vessel_type2 BETWEEN 1 AND 5 AND color_type1 BETWEEN 1 AND 5 AND color_type2 BETWEEN 1 AND 5",
+            _GRADES,
             name=op.f("ck_reads_grades"),
         ),
         sa.ForeignKeyConstraint(

@@ -4,18 +4,16 @@ The niceAI study names only the random forest; the other four are our choice. Th
 scikit-learn's usual ones and are not tuned, so none has seen a test case by way of its settings.
 """
 
-from typing import Any, Final
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, Final
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import expit
-from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
-from sklearn.impute import SimpleImputer
-from sklearn.linear_model import LogisticRegression
-from sklearn.neighbors import KNeighborsClassifier
-from sklearn.pipeline import Pipeline, make_pipeline
-from sklearn.preprocessing import StandardScaler
-from sklearn.svm import SVC
+
+if TYPE_CHECKING:
+    from sklearn.pipeline import Pipeline
 
 CLASSIFIERS: Final = {
     "random_forest": "Random forest",
@@ -33,6 +31,15 @@ def classifier(name: str, *, seed: int = 0) -> Pipeline:
 
     Imputing and scaling are steps of the pipeline, so they are learnt from training rows only.
     """
+    # Late: pages that only name the classifiers should not wait for scikit-learn.
+    from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
+    from sklearn.impute import SimpleImputer
+    from sklearn.linear_model import LogisticRegression
+    from sklearn.neighbors import KNeighborsClassifier
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import StandardScaler
+    from sklearn.svm import SVC
+
     estimators: dict[str, Any] = {
         "random_forest": RandomForestClassifier(n_estimators=200, random_state=seed),
         "logistic_regression": LogisticRegression(max_iter=5000),

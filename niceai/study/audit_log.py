@@ -84,9 +84,9 @@ def search(
     held = telling & (about.notna() & ~about.isin(list(shown))).any(axis=1)
     for dataset_id in set(about[telling & ~held].stack().dropna()):
         access.grant(study, shown[dataset_id], *EVERYTHING)
-    for column in ("case", "before", "after"):
-        text = events[column].astype(object).map(lambda value: _text(value, names))
-        events[column] = text.mask(held & (text != ""), HELD_BACK)
+    for part in ("case", "before", "after"):
+        text = events[part].astype(object).map(lambda value: _text(value, names))
+        events[part] = text.mask(held & (text != ""), HELD_BACK)
     events["time"] = events["time"].map(lambda at: f"{at:%Y-%m-%d %H:%M:%S} UTC")
     return events.drop(columns=about.columns)
 

@@ -19,4 +19,4 @@ R = TypeVar("R")
 def memo(function: Callable[P, R]) -> Callable[P, R]:
     """Callers share the result, so must not change it."""
     remember = cached(LRUCache(16), key=lambda *args, **kw: joblib.hash((args, kw)), lock=Lock())
-    return wraps(function)(remember(function))  # type: ignore[return-value]
+    return wraps(function)(remember(function))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import count
 from typing import TYPE_CHECKING, Any
@@ -100,7 +100,8 @@ def table(frame: pd.DataFrame, name: str, *, wrap: bool = False, **options: Any)
         cells = frame.astype(object).fillna("").map(plain).rename(columns=plain)
         shown = st.table(cells, hide_index=True, border="horizontal")
     else:
-        shown = st.dataframe(frame, **{"hide_index": True} | options)
+        options.setdefault("hide_index", True)
+        shown = st.dataframe(frame, **options)
     st.download_button(
         "Download CSV",
         lambda: to_csv(frame.reset_index() if options.get("hide_index") is False else frame),
@@ -121,7 +122,17 @@ def chart(figure: go.Figure, name: str, **options: Any) -> Any:
         "modeBarButtons": [["toImage", "resetScale2d"]],
         "toImageButtonOptions": {"format": "svg", "filename": name},
     }
-    return st.plotly_chart(figure, theme=None, config=config, **{"key": f"chart {name}"} | options)
+    options.setdefault("key", f"chart {name}")
+    return st.plotly_chart(figure, theme=None, config=config, **options)
+
+
+def tabs(sections: Mapping[str, Callable[..., object]], key: str, *arguments: object) -> None:
+    """Tabs of which only the open one is computed, by calling it with these arguments."""
+    drawn = st.tabs(list(sections), key=key, on_change="rerun")
+    for tab, show in zip(drawn, sections.values(), strict=True):
+        if tab.open:
+            with tab, reporting():
+                show(*arguments)
 
 
 def job_panel(study: Study, user: Actor, kind: str) -> bool:

@@ -4,11 +4,10 @@ from playwright.sync_api import expect
 from benchmarks import harness
 from niceai.study.actor import SYSTEM
 from niceai.study.assisted import outcome, rounds
-from tests.trained import trained, trained_folder  # noqa: F401
 
 
 @pytest.fixture
-def study(trained):  # noqa: F811
+def study(trained):
     return trained
 
 

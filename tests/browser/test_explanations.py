@@ -9,13 +9,13 @@ from niceai.imaging.synthetic import Look, draw_frame
 from niceai.study.actor import SYSTEM
 from niceai.study.explaining import case, caselist
 from tests.study.explaining.cases import alias, change
-from tests.trained import copy_of, trained_folder  # noqa: F401
+from tests.trained import copy_of
 
 TRICKY = "<img src=x> ![a](b) **c**"
 
 
 @pytest.fixture(scope="module")
-def served(trained_folder, tmp_path_factory, browser):  # noqa: F811
+def served(trained_folder, tmp_path_factory, browser):
     study = copy_of(trained_folder, tmp_path_factory.mktemp("explained") / "study")
     change(study, "C-001", histology=TRICKY)
     with harness.Server(study.folder) as server:

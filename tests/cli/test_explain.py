@@ -7,7 +7,6 @@ from niceai import nice
 from niceai.cli import app
 from niceai.errors import UserError
 from tests import builders
-from tests.trained import trained, trained_folder  # noqa: F401
 
 
 def run(study, *arguments):
@@ -15,7 +14,7 @@ def run(study, *arguments):
     return CliRunner().invoke(app, command, catch_exceptions=False).stdout
 
 
-def test_json_text_and_sheet_tell_the_same_and_every_sum_comes_out(trained, tmp_path):  # noqa: F811
+def test_json_text_and_sheet_tell_the_same_and_every_sum_comes_out(trained, tmp_path):
     record = json.loads(run(trained, "C-004", "--json", "--sheet", str(tmp_path / "sheet.html")))
     assert list(record["categories"]) == list(nice.CATEGORIES)
     for each in (record, *record["categories"].values()):

@@ -15,9 +15,10 @@ from benchmarks.harness import NICEAI, Server
 from niceai.errors import UserError
 from niceai.paths import MIGRATIONS
 from niceai.store import migrations
-from niceai.store.tables import Case, Read
+from niceai.store.tables import Case, Model, Read
 from niceai.study import backup, integrity
 from niceai.study.actor import SYSTEM
+from niceai.study.modelling import models, predictions
 from niceai.study.reading import assignments
 from niceai.study.workspace import open_study, stored_format
 from tests.builders import add_case, add_read
@@ -77,6 +78,25 @@ def test_during_grading(study, readers):
         assert reopened_count(study, Read) - len(acknowledged) in (0, 1)
         with study.read() as session:
             assert acknowledged <= set(session.scalars(select(Read.submission)))
+
+
+def test_during_training(trained):
+    chance = random.Random(4)
+    before = predictions.prediction_table(trained, SYSTEM, "C")
+    command = [*NICEAI, "--workspace", trained.folder, "train"]
+    kept = set(trained.models.iterdir())
+    # Once among the images, and once just as it writes the new model.
+    shutil.rmtree(trained.cache)
+    kill_after(command, lambda: any(trained.cache.glob("features/*/*/*")), 0.5, chance)
+    kill_after(command, lambda: set(trained.models.iterdir()) != kept, 0.005, chance)
+    assert reopened_count(trained, Model) in (1, 2)
+    first = models.get_model(trained, SYSTEM, "default-1")
+    assert predictions.prediction_table(trained, SYSTEM, "C", first).equals(before)
+    subprocess.run(command, check=True, capture_output=True)
+    assert reopened_count(trained, Model) in (2, 3)
+    assert models.active_model(trained, SYSTEM).fitted.cut_off == pytest.approx(
+        first.fitted.cut_off, abs=1e-4
+    )
 
 
 NEXT_FORMAT = """

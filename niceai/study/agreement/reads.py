@@ -63,16 +63,13 @@ def load(
     ids = [view.dataset_id for view in views]
     with study.read() as session:
         cases = queries.cases(session, ids, with_excluded=True)
-        every = queries.reads(session, ids)
+        every = queries.reads_for_agreement(session, ids)
         labels = accounts.reader_labels(session, hide_names=user.is_guest)
     every["reader"] = every["user_id"].map({key: label.name for key, label in labels.items()})
     if readers is not None:
         if strict and (strangers := sorted(set(readers) - set(every["reader"]))):
             raise UserError(f"There are no reads here by {some(strangers)}.")
         every = every[every["reader"].isin(readers)]
-    # The meeting excludes cases after seeing the reads. Were its exclusions to count here,
-    # throwing out the disputes would raise the agreement.
-    every = every.assign(included=every["case_pk"].isin(cases.index[cases["excluded"].isna()]))
     primary = with_diagnosis(queries.last_blind(every))
     cases = cases[cases.index.isin(primary["case_pk"])].sort_values("alias")
     return Reads(

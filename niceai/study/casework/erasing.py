@@ -1,7 +1,6 @@
 """Erasing a patient who withdraws: rows, audit values, files, caches and what they leave behind."""
 
-import hashlib
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
 
@@ -13,6 +12,7 @@ from niceai.store.scrub import scrub
 from niceai.store.tables import Backup, Case, Dataset, ErasedImage, Erasure, Image, Job, Read, User
 from niceai.study import audit, jobs
 from niceai.study.actor import SYSTEM, Actor, require_coordinator
+from niceai.study.casework import erased
 from niceai.study.casework.withdrawn import cases_of
 from niceai.study.modelling import models
 from niceai.study.workspace import Study
@@ -100,7 +100,7 @@ def erase(
         # The message of a failed run can name cases.
         session.execute(update(Job).values(error=None))
         for sha256 in originals:
-            session.merge(ErasedImage(digest=_digest(sha256), erasure_id=stone.id))
+            session.merge(ErasedImage(digest=erased.digest(sha256), erasure_id=stone.id))
         session.flush()
         # Files go before the commit: after a crash here, the patient can be found and erased again.
         for sha256 in originals:
@@ -132,17 +132,6 @@ def tombstones(study: Study, user: Actor) -> list[Tombstone]:
             Tombstone(row.id, row.at, by or SYSTEM.name, Extent(**row.extent), row.scrubbed)
             for row, by in rows
         ]
-
-
-def erased_images(session: Session, sha256s: Iterable[str]) -> set[str]:
-    """Which of these originals were a withdrawn patient's."""
-    erased = set(session.scalars(select(ErasedImage.digest)))
-    return {sha256 for sha256 in sha256s if _digest(sha256) in erased}
-
-
-def _digest(sha256: str) -> str:
-    # Hashed again, so that a tombstone does not point at a file in a backup by its name.
-    return hashlib.sha256(sha256.encode()).hexdigest()
 
 
 def _empty_cache(study: Study) -> bool:

@@ -8,17 +8,14 @@ from dataclasses import dataclass, field
 from threading import Lock
 from typing import Any
 
-import pandas as pd
 from cachetools import LRUCache, cached
 from sqlalchemy import func, select
 
-from niceai.nice import adenoma_score
-from niceai.stats.roc import youden_cutoff
-from niceai.store import queries
 from niceai.store.tables import Case, Consensus, ModelCase, Read
-from niceai.study import access, settings
+from niceai.study import access, accounts, settings
 from niceai.study.actor import Actor
-from niceai.study.evaluation.readers import FORMULA_CUT_OFF
+from niceai.study.evaluation.readers import FORMULA_CUT_OFF, reader_column
+from niceai.study.evaluation.scores import Tuning
 from niceai.study.modelling import models
 from niceai.study.modelling.models import StoredModel
 from niceai.study.workspace import Study
@@ -62,24 +59,11 @@ def _state_of_b(study: Study, user: Actor, model: StoredModel) -> tuple[Any, ...
 # Not `memo`, which would fetch all of B's reads for its key at every step to the next case.
 @cached(LRUCache(16), key=_state_of_b, lock=Lock())
 def _tuned(study: Study, user: Actor, model: StoredModel) -> CutOffs:
-    # `evaluation.scores.Tuning` gives the same, but importing it loads scikit-learn.
-    ids = [v.dataset_id for v in access.require(study, user, models.drawn_on(study, model, "B"))]
-    if not ids:
-        return CutOffs(untuned="the model's dataset B is not in this study")
-    used = models.training_cases(study, user, model).query("dataset == 'B'").index
+    tuning = Tuning.on_b(study, user, model, settings.get(study).two_class)
+    reference = tuning.cut_off(reader_column(0, "score"))
+    if reference.value is None:
+        return CutOffs(untuned=reference.reason)
     with study.read() as session:
-        classes = queries.cases(session, ids)["histology_class"].reindex(used)
-        agreed = queries.reference_grades(session, ids)
-        reads = queries.last_blind(queries.reads(session, ids)).set_index("case_pk")
-    truth = classes.map(settings.get(study).two_class).astype(float)
-    if (reference := _cut_off(truth, agreed)) is None:
-        return CutOffs(untuned="too few grades on B")
-    own = {key: _cut_off(truth, reads[reads["user_id"] == key]) for key in set(reads["user_id"])}
-    return CutOffs(reference, {key: value for key, value in own.items() if value is not None})
-
-
-def _cut_off(truth: pd.Series, grades: pd.DataFrame) -> float | None:
-    known = pd.DataFrame({"truth": truth, "score": adenoma_score(grades)}).dropna()
-    if known["truth"].nunique() < 2:
-        return None
-    return round(youden_cutoff(known["truth"], known["score"]), 12)
+        labels = accounts.reader_labels(session, hide_names=True)
+    own = {key: tuning.cut_off(reader_column(labels[key].number, "score")).value for key in labels}
+    return CutOffs(reference.value, {key: value for key, value in own.items() if value is not None})

@@ -16,7 +16,7 @@ from niceai.progress import Progress, part, silent
 from niceai.study import access, cases, datasets, names
 from niceai.study.actor import Actor, require_coordinator
 from niceai.study.blinding import Material, View
-from niceai.study.casework.erasing import erased_images
+from niceai.study.casework.erased import erased_images
 from niceai.study.duplicates import Lookalike, Sighting, lookalikes
 from niceai.study.importing.case_plan import CasePlan, Step, plan_cases
 from niceai.study.importing.grades import check_blinding

@@ -29,11 +29,7 @@ def show_details(study: Study, user: Actor, shown: Explained, alias: str | None 
     }
     if alias is not None:
         tabs["Is it convincing?"] = lambda: ask_opinion(study, user, alias, shown.model)
-    opened = st.tabs(list(tabs), key="explanation tab", on_change="rerun")
-    for tab, show in zip(opened, tabs.values(), strict=True):
-        if tab.open:
-            with tab, widgets.reporting():
-                show()
+    widgets.tabs(tabs, "explanation tab")
 
 
 def ask_opinion(study: Study, user: Actor, alias: str, model: str) -> None:

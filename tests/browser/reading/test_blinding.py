@@ -27,7 +27,7 @@ from niceai.study.reading import assignments
 from niceai.web.navigation import SCREENS
 from tests import builders
 from tests.browser.reading.recording import Recording
-from tests.trained import FRAME, copy_of, trained_folder  # noqa: F401
+from tests.trained import FRAME, copy_of
 
 COLOURS = {"B": (10, 200, 90), "C": (20, 70, 210)}
 BURNT_IN = (230, 20, 240)
@@ -60,7 +60,7 @@ def mark_case(study, case, image, dataset, marks):
 
 
 @pytest.fixture(scope="module")
-def marked(trained_folder, browser, tmp_path_factory):  # noqa: F811
+def marked(trained_folder, browser, tmp_path_factory):
     study = copy_of(trained_folder, tmp_path_factory.mktemp("marked") / "study")
     shutil.rmtree(study.cache / "images", ignore_errors=True)
     colleague = builders.add_user(study, COLLEAGUE)

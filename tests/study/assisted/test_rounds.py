@@ -18,14 +18,13 @@ from niceai.study.blinding import Material, Phase
 from niceai.study.explaining import case as explaining
 from niceai.study.modelling import models
 from tests import builders
-from tests.trained import trained, trained_folder  # noqa: F401
 
 ADENOMA, HYPERPLASTIC = Answer("adenoma", True), Answer("hyperplastic", False)
 PAIR = ["reader-1", "reader-2"]
 
 
 @pytest.fixture
-def study(trained):  # noqa: F811
+def study(trained):
     return trained
 
 

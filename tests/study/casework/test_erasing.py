@@ -8,7 +8,7 @@ from niceai.store import archive
 from niceai.store.tables import Base, Case, Image, Job, Read
 from niceai.study import access, audit_log, backup, images
 from niceai.study.actor import SYSTEM, NotAllowed
-from niceai.study.casework import details, erasing, withdrawn
+from niceai.study.casework import details, erased, erasing, withdrawn
 from niceai.study.workspace import open_study
 from tests import builders
 
@@ -66,7 +66,7 @@ def test_not_a_byte_of_the_patient_is_left(study, coordinator, patient):
     assert len(audit_log.search(study, SYSTEM, action="case corrected")) == 2
     assert not any(view.exposed for view in access.views(study, coordinator).values())
     with study.read() as session:
-        assert erasing.erased_images(session, [copy.original.name, "0"]) == {copy.original.name}
+        assert erased.erased_images(session, [copy.original.name, "0"]) == {copy.original.name}
 
 
 def test_whatever_a_table_holds_of_a_case_goes_with_it():

@@ -3,11 +3,10 @@ from types import SimpleNamespace
 import pytest
 
 from niceai.study import accounts
-from tests.trained import trained, trained_folder  # noqa: F401
 
 
 @pytest.fixture
-def people(trained):  # noqa: F811
+def people(trained):
     with trained.read() as session:
         names = {"coordinator": "coordinator", "reader": "reader-1", "guest": "guest"}
         users = {role: accounts.as_actor(accounts.named(session, n)) for role, n in names.items()}

@@ -16,7 +16,6 @@ from niceai.study.logistic import runs, wording, workspace_cases
 from niceai.study.modelling import predictions
 from tests import builders
 from tests.study.evaluation.changes import case
-from tests.trained import trained, trained_folder  # noqa: F401
 
 COLOURS = {"hyperplastic": (230, 180, 190), "serrated": (200, 190, 60), "adenoma": (140, 70, 30)}
 SOURCE = runs.Source(("C",), ("Colour co-occurrence", "Hue"))
@@ -148,7 +147,7 @@ def test_an_upload_is_checked_at_once_and_goes_with_the_cache(study, coordinator
     assert runs.results(study, coordinator, number).findings is not None
 
 
-def test_stored_features_are_those_of_the_predictions(trained):  # noqa: F811
+def test_stored_features_are_those_of_the_predictions(trained):
     given = workspace_cases.inputs(trained, SYSTEM, ["C"], ["radiomics", "colour stat"])
     stored = predictions.feature_table(trained, SYSTEM, "C")[list(given.samples.features)]
     np.testing.assert_array_equal(given.samples.values, stored.loc[given.rows["case_pk"]])
@@ -166,7 +165,7 @@ def test_a_lesion_stays_whole_where_only_one_of_its_cases_names_the_patient(stud
     assert (samples.lesion[12:].tolist(), samples.group[12:].tolist()) == ([5, 12], [5, 5])
 
 
-def test_stale_features_are_counted_out(trained):  # noqa: F811
+def test_stale_features_are_counted_out(trained):
     moved = case(trained, "C-000")
     builders.add_consensus(trained, moved, box=Box(5, 5, 90, 90))
     given = workspace_cases.inputs(trained, SYSTEM, ["C"], ["radiomics"])

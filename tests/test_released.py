@@ -1,0 +1,70 @@
+"""A study stored by a released version opens whole in this one.
+
+Each `released/NNNN.zip` is a backup of a small synthetic demo in that format, less its 58 MB
+network. `NNNN.json` holds what that version read from it. Neither is ever rewritten.
+"""
+
+import hashlib
+import json
+from contextlib import closing
+from zipfile import ZipFile
+
+import pytest
+from sqlalchemy import func, select, table
+from typer.testing import CliRunner
+
+from niceai.cli import app
+from niceai.nice import CATEGORIES
+from niceai.store import migrations, queries
+from niceai.study import access, agreement, backup, integrity, sessions
+from niceai.study.actor import SYSTEM
+from niceai.study.workspace import open_study
+from tests.needs import ROOT
+
+FORMATS = migrations.known_revisions()
+
+
+def observed(study, tables, case_id):
+    views = access.views(study, SYSTEM)
+    with study.read() as session:
+        rows = {
+            name: session.scalar(select(func.count()).select_from(table(name))) for name in tables
+        }
+        reads = queries.reads(session, [view.dataset_id for view in views.values()])
+    columns = ["reader", "kind", "blind", "revision", "x", "y", "width", "height", *CATEGORIES]
+    explain = ["--workspace", str(study.folder), "explain", case_id, "--json"]
+    explained = json.loads(CliRunner().invoke(app, explain, catch_exceptions=False).stdout)
+    means = agreement.between_readers(study, SYSTEM, ["B", "C"]).grades.means
+    return {
+        "rows": rows,
+        "phases": {name: view.phase for name, view in views.items()},
+        "reads": hashlib.sha256(
+            json.dumps(reads[columns].to_numpy().tolist()).encode()
+        ).hexdigest(),
+        "figures": {
+            "spearman": means["spearman"].estimate.value,
+            **{
+                f"{category} {part}": explained["categories"][category][part]
+                for category in CATEGORIES
+                for part in ("score", "unexplained")
+            },
+        },
+    }
+
+
+@pytest.mark.parametrize("way", ["as a workspace", "as a backup"])
+@pytest.mark.parametrize("released", FORMATS)
+def test_it_opens_whole(released, way, tmp_path):
+    stored = ROOT / "tests" / "released" / f"{released}.zip"
+    then = json.loads(stored.with_suffix(".json").read_text())
+    if way == "as a backup":
+        backup.restore(stored, tmp_path)
+    else:
+        ZipFile(stored).extractall(tmp_path)
+    with closing(open_study(tmp_path)) as study:
+        now = observed(study, then["rows"], then["case_id"])
+        assert sessions.sign_in(study, "reader-1", then["password"])
+        (fault,) = integrity.check(study, SYSTEM)
+    assert "network" in fault
+    assert now.pop("figures") == pytest.approx(then["figures"], abs=1e-6)
+    assert now == {key: then[key] for key in now}
