@@ -126,7 +126,9 @@ def time_pages(workspace: Path) -> None:
         page = browser.new_page(viewport={"width": 1366, "height": 768})
         page.set_default_timeout(30_000)
         harness.sign_in(page, server.url, "coordinator", PASSWORD)
-        harness.visit(page, f"{server.url}/account")
+        harness.settle(page)
+        page.wait_for_timeout(2000)  # As long as a person takes to choose a page.
+        open_screen(page, SCREENS[-1])
         rounds = [{screen: open_screen(page, screen) for screen in SCREENS} for _ in range(4)]
     again = {screen: statistics.median(each[screen] for each in rounds[1:]) for screen in SCREENS}
     print(f"\n{'Page':<24}{'First visit':>12}{'Again':>8}{'Ratio':>8}")

@@ -4,6 +4,7 @@ import streamlit as st
 
 from niceai.study import datasets
 from niceai.study.blinding import Phase, View
+from niceai.web import warm_up
 from niceai.web.navigation import page
 from niceai.web.session import current
 from niceai.web.text import plain
@@ -59,3 +60,6 @@ for view in views:
                 query_params={"dataset": view.name},
                 width=280,
             )
+
+if any(view.phase in (Phase.ADJUDICATING, Phase.OPEN) for view in views):
+    warm_up.start()

@@ -1,5 +1,6 @@
 """What the app is made of: one frame round every page, the routes, and the gate before both."""
 
+import gc
 import sys
 from html import escape
 from pathlib import Path
@@ -10,7 +11,7 @@ from starlette.middleware import Middleware
 from starlette.routing import Route
 
 from niceai.study import sessions, settings
-from niceai.web import downloads, exporting, navigation, sign_in, widgets
+from niceai.web import downloads, exporting, navigation, sign_in, warm_up, widgets
 from niceai.web.address import Address
 from niceai.web.gate import Gate
 from niceai.web.reading import routes as reading
@@ -40,13 +41,17 @@ def main() -> None:
     st.session_state["user"] = user
     page = navigation.choose_page(user)
     _show_study(settings.get(study))
-    widgets.begin_page()
+    widgets.begin_page(page.url_path)
+    if page.url_path not in ("", "grade"):
+        warm_up.wait()
     with widgets.reporting():
         page.run()
 
 
 def parts(address: Address | None = None) -> dict[str, Any]:
     """The arguments of `st.App` beside `main`."""
+    # Fetching 70,000 rows would otherwise run the collector hundreds of times.
+    gc.set_threshold(50_000)
     address = address or Address()
     study = served_study()
     if sessions.needs_first_account(study):

@@ -47,7 +47,11 @@ def _show_held_back(held: access.HeldBack) -> None:
         st.caption("This is recorded as an exposure: reads you give there later are not blind.")
 
 
-def begin_page() -> None:
+def begin_page(name: str) -> None:
+    if st.session_state.get("page") != name:
+        # Streamlit would keep the last page's choice in the state, yet show the menu's first.
+        st.session_state.pop("dataset", None)
+    st.session_state["page"] = name
     st.session_state["held back"] = count()
     if message := st.session_state.pop("done", None):
         st.toast(plain(message), icon=":material/check:")

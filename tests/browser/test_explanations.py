@@ -8,6 +8,7 @@ from niceai.imaging.decode import encode
 from niceai.imaging.synthetic import Look, draw_frame
 from niceai.study.actor import SYSTEM
 from niceai.study.explaining import case, caselist
+from tests.builders import set_phase
 from tests.study.explaining.cases import alias, change
 from tests.trained import copy_of
 
@@ -158,3 +159,13 @@ def test_an_uploaded_image_is_explained_once_a_box_is_drawn(served, open_page):
     assert len(list((study.folder / "images").rglob("*/*"))) == 94
     page.get_by_role("button", name="Draw another box").click()
     expect(canvas).to_be_visible()
+
+
+def test_the_next_page_starts_on_a_dataset_that_it_can_show(trained, open_page):
+    set_phase(trained, "A", "setup")
+    with harness.Server(trained.folder) as server:
+        page = open_page(server.url, "coordinator")
+        harness.visit(page, f"{server.url}/compare")
+        page.get_by_role("button", name="AI", exact=True).click()
+        page.get_by_role("menuitem", name="AI against readers").click()
+        expect(page.get_by_text("24 cases, coloured by histology")).to_be_visible()

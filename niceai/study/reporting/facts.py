@@ -9,6 +9,7 @@ from sqlalchemy import func, select
 from niceai.errors import UserError, some
 from niceai.nice import CATEGORIES, Histology
 from niceai.store import queries
+from niceai.store.included import is_included
 from niceai.store.tables import Case, Erasure, Image, User
 from niceai.study import access
 from niceai.study.actor import Actor, require_coordinator
@@ -76,7 +77,9 @@ def _flow(study: Study, view: View) -> dict[str, str]:
     # Counting reads shows none of them, so it is no exposure.
     reads = view.allows(Material.READS)
     with study.read() as session:
-        every = queries.cases(session, [view.dataset_id], with_excluded=True)
+        columns = select(Case.histology_class, Case.excluded, is_included().label("included"))
+        every = queries.frame(session, columns.where(Case.dataset_id == view.dataset_id))
+        every = every.astype({"included": bool})
         grades = queries.reference_grades(session, [view.dataset_id])["source"]
         boxes = queries.model_boxes(session, [view.dataset_id])["source"]
     cases, by_hand = every[every["included"]], every["excluded"].notna()
