@@ -15,6 +15,8 @@ from niceai.study.actor import SYSTEM, Role
 
 PASSWORD = "a test password"
 BOX = Box(20, 16, 60, 48)
+noise = np.random.default_rng(0)
+"""Seeded afresh for each test, so that none depends on chance or on those before it."""
 
 
 def add_user(study, name, role=Role.READER):
@@ -24,7 +26,7 @@ def add_user(study, name, role=Role.READER):
 def add_case(study, dataset="C", *, pixels=None, histology="adenoma", box=BOX, **columns):
     """The new `Case` row. Without pixels its image is noise, 128 wide and 96 high."""
     if pixels is None:
-        pixels = np.random.default_rng().integers(60, 200, (96, 128, 3), dtype=np.uint8)
+        pixels = noise.integers(60, 200, (96, 128, 3), dtype=np.uint8)
     file = BytesIO()
     Picture.fromarray(pixels).save(file, "PNG", compress_level=1)
     sha256 = study.originals.put(file.getvalue())

@@ -2,6 +2,7 @@ import shutil
 from contextlib import closing
 from pathlib import Path
 
+import numpy as np
 import pytest
 from argon2 import PasswordHasher, profiles
 
@@ -14,6 +15,11 @@ from tests.trained import trained, trained_folder  # noqa: F401
 
 # A hash states its own cost, so a real server checks these cheap ones too.
 accounts.HASHER = PasswordHasher.from_parameters(profiles.CHEAPEST)
+
+
+@pytest.fixture(autouse=True)
+def _same_noise():
+    builders.noise = np.random.default_rng(1)
 
 
 @pytest.fixture(scope="session")

@@ -12,6 +12,7 @@ from niceai.imaging.synthetic import draw_frame, typical_look
 from niceai.model.weights import NoWeights
 from niceai.nice import CATEGORIES
 from niceai.store import transfer
+from niceai.store.files import SQLITE_FILE
 from niceai.study.actor import SYSTEM, Role
 from niceai.study.modelling import scoring, training
 from niceai.study.workspace import Study, open_study
@@ -96,4 +97,6 @@ def trained(trained_folder, tmp_path):
         if moved:
             transfer.copy(copied.database, study.database)
         copied.close()
+        if moved:
+            (copied.folder / SQLITE_FILE).unlink()
         yield study

@@ -22,7 +22,7 @@ SOURCE = runs.Source(("C",), ("Colour co-occurrence", "Hue"))
 
 
 def add_lesion(study, histology, **columns):
-    pixels = COLOURS[histology] + np.random.default_rng().integers(-9, 9, (96, 128, 3))
+    pixels = COLOURS[histology] + builders.noise.integers(-9, 9, (96, 128, 3))
     return builders.add_case(study, pixels=pixels.astype(np.uint8), histology=histology, **columns)
 
 
