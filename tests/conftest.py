@@ -18,8 +18,8 @@ accounts.HASHER = PasswordHasher.from_parameters(profiles.CHEAPEST)
 
 
 @pytest.fixture(autouse=True)
-def _same_noise():
-    builders.noise = np.random.default_rng(1)
+def _same_noise(request):
+    builders.noise = np.random.default_rng(list(request.node.originalname.encode()))
 
 
 @pytest.fixture(scope="session")

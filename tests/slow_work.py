@@ -21,4 +21,5 @@ def fail(study, user, progress):
 
 
 def die(study, user, progress):
+    (study.folder / "dying").touch()
     os._exit(9)

@@ -47,6 +47,7 @@ def test_a_failure_is_told_only_to_whoever_started_it(study, coordinator):
 
 def test_a_killed_job_shows_as_interrupted(study, coordinator, monkeypatch):
     jobs.start(study, coordinator, "test", slow_work.die)
+    wait(study, coordinator, lambda _: (study.folder / "dying").exists())
     then = jobs.now() + 10 * jobs.SILENCE
     monkeypatch.setattr(jobs, "now", lambda: then)
     assert jobs.status(study, coordinator, "test").state is State.INTERRUPTED
