@@ -8,6 +8,7 @@ from niceai.imaging.decode import encode
 from niceai.imaging.synthetic import Look, draw_frame
 from niceai.study.actor import SYSTEM
 from niceai.study.explaining import case, caselist
+from tests.browser.menus import pick
 from tests.builders import set_phase
 from tests.study.explaining.cases import alias, change
 from tests.trained import copy_of
@@ -27,9 +28,7 @@ def served(trained_folder, tmp_path_factory, browser):
 
 def choose(page, menu, option):
     harness.settle(page)
-    page.get_by_role("combobox", name=menu).click()
-    page.keyboard.type(option)
-    page.get_by_role("option", name=option).first.click()
+    pick(page, page.get_by_role("combobox", name=menu), option)
 
 
 def test_one_case_answers_in_the_first_screenful_and_opens_to_its_details(served, open_page):

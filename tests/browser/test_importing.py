@@ -7,6 +7,7 @@ from benchmarks import harness
 from niceai.study import access, cases, image_review, images
 from niceai.study.actor import SYSTEM
 from niceai.study.blinding import Material
+from tests.browser.menus import pick
 from tests.pictures import clip, pixels, png, zipped
 
 TABLE = "case_id,Bild,histology\nc1,1.png,Lipom\nc2,2.png,TVA\nc3,gone.png,HP\n"
@@ -21,9 +22,7 @@ def upload(page, label, name, content):
 def choose(page, label, option):
     menu = page.get_by_test_id("stSelectbox").filter(has_text=label).get_by_role("combobox")
     expect(menu).to_be_visible()
-    harness.settle(page)
-    menu.fill(option)
-    page.get_by_role("option", name=option, exact=True).click()
+    pick(page, menu, option, exact=True)
 
 
 def press(page, name):

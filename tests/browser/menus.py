@@ -1,0 +1,21 @@
+from playwright.sync_api import TimeoutError as NotThere
+
+from benchmarks import harness
+
+TRIES = 10
+
+
+def pick(page, menu, option, *, exact=False):
+    """A rerun closes an open menu, and then this opens it again, as a person would."""
+    for left in reversed(range(TRIES)):
+        harness.settle(page)
+        menu.click()
+        menu.fill("")
+        menu.press_sequentially(option)
+        try:
+            page.get_by_role("option", name=option, exact=exact).first.click(timeout=4000)
+            return
+        except NotThere:
+            if not left:
+                raise
+            page.keyboard.press("Escape")
