@@ -18,6 +18,7 @@ from niceai.store.included import is_included as is_included
 from niceai.store.tables import Case, Consensus, Dataset, Image, Read, User
 
 _NUMBERS = dict.fromkeys([*CATEGORIES, *BOX_COLUMNS, "size_mm", "seconds"], float)
+_PLACE_OF_A_READ = ("case_pk", "user_id", "kind", "revision", "blind")
 
 
 def frame(session: Session, query: Select[*tuple[Any, ...]]) -> pd.DataFrame:
@@ -60,11 +61,22 @@ def cases(
 
 
 def reads(
-    session: Session, dataset_ids: Collection[int], *, case_pk: int | None = None
+    session: Session,
+    dataset_ids: Collection[int],
+    *,
+    case_pk: int | None = None,
+    only: Collection[str] | None = None,
 ) -> pd.DataFrame:
-    """Every revision of every read, oldest first, with `reader` as the user's name."""
+    """Every revision of every read, oldest first, with `reader` as the user's name.
+
+    `only` names the columns wanted beside those that `last_blind` needs, which is quicker.
+    """
+    columns = [*Read.__table__.columns, User.name.label("reader")]
+    if only is not None:
+        columns = [c for c in columns if c.name in {*_PLACE_OF_A_READ, *only}]
     query = (
-        select(*Read.__table__.columns, User.name.label("reader"), is_included().label("included"))
+        select(*columns, is_included().label("included"))
+        .select_from(Read)
         .join(User)
         .join(Case, Case.id == Read.case_pk)
         .where(_among(dataset_ids, case_pk))
@@ -120,10 +132,10 @@ def reference_grades(
     Indexed by `case_pk`, with the categories and `source` ("consensus" or "mean"). A case
     without any grade has no row.
     """
-    agreed, counted = _agreed_and_counted(session, dataset_ids, case_pk)
     columns = list(CATEGORIES)
+    agreed, counted = _agreed_and_counted(session, dataset_ids, case_pk, columns)
     return _first_of(
-        consensus=agreed[columns].dropna(how="all"),
+        consensus=agreed.dropna(how="all"),
         mean=counted.groupby("case_pk")[columns].mean().dropna(how="all"),
     )
 
@@ -136,20 +148,25 @@ def model_boxes(
     Indexed by `case_pk`, with integer box columns and `source` ("consensus", "readers" or
     "imported"). A case with none of these has no row.
     """
-    agreed, counted = _agreed_and_counted(session, dataset_ids, case_pk)
     columns = list(BOX_COLUMNS)
-    drawn: dict[int, list[Box]] = {}
-    for pk, *box in counted[["case_pk", *columns]].dropna().astype(int).to_numpy().tolist():
-        drawn.setdefault(pk, []).append(Box(*box))
+    agreed, counted = _agreed_and_counted(session, dataset_ids, case_pk, columns)
+    drawn = boxes_by_case(counted)
     medians = {pk: box for pk, boxes in drawn.items() if (box := median_box(boxes))}
     imported = select(Case.id, Case.x, Case.y, Case.width, Case.height).where(
         _among(dataset_ids, case_pk), is_included()
     )
     return _first_of(
-        consensus=agreed[columns].dropna(),
+        consensus=agreed.dropna(),
         readers=pd.DataFrame(list(medians.values()), index=list(medians), columns=columns),
         imported=frame(session, imported).set_index("id").dropna(),
     ).astype(dict.fromkeys(columns, int))
+
+
+def boxes_by_case(some_reads: pd.DataFrame) -> dict[int, list[Box]]:
+    drawn: dict[int, list[Box]] = {}
+    for pk, *box in some_reads[["case_pk", *BOX_COLUMNS]].dropna().astype(int).to_numpy().tolist():
+        drawn.setdefault(pk, []).append(Box(*box))
+    return drawn
 
 
 def _among(dataset_ids: Collection[int], case_pk: int | None) -> ColumnElement[bool]:
@@ -158,14 +175,14 @@ def _among(dataset_ids: Collection[int], case_pk: int | None) -> ColumnElement[b
 
 
 def _agreed_and_counted(
-    session: Session, dataset_ids: Collection[int], case_pk: int | None
+    session: Session, dataset_ids: Collection[int], case_pk: int | None, columns: list[str]
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     decided = consensus(session, dataset_ids, blind_only=True, case_pk=case_pk)
     left_out = session.scalars(
         select(Case.id).where(_among(dataset_ids, case_pk), ~is_included())
     ).all()
     agreed = decided[(decided["outcome"] == "agreed") & ~decided.index.isin(left_out)]
-    return agreed, last_blind(reads(session, dataset_ids, case_pk=case_pk))
+    return agreed[columns], last_blind(reads(session, dataset_ids, case_pk=case_pk, only=columns))
 
 
 def _first_of(**sources: pd.DataFrame) -> pd.DataFrame:
