@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from niceai.stats.accuracy import Z_95, Groups, draws_for, wilson
-from niceai.stats.agreement.tally import ratio, sum_by
+from niceai.stats.agreement.tally import centred_ranks, dot, ratio, sum_by
 from niceai.stats.bootstrap import Resamples
 from niceai.stats.delong import DeLong, delong_test, placements, standard_error
 from niceai.stats.estimate import Estimate
@@ -136,13 +136,13 @@ def _resampled(
     truth: NDArray[np.bool_], score: NDArray[np.float64], draws: Resamples
 ) -> NDArray[np.float64]:
     """The AUROC under each row of weights; NaN for a row that drew one class."""
-    weights = draws.weights.T
-    levels, level = np.unique(score[~truth], return_inverse=True)
-    below = np.zeros((len(levels) + 1, weights.shape[1]))
-    np.cumsum(sum_by(level, weights[~truth]), axis=0, out=below[1:])
-    positives = weights[truth]
-    twice_won = sum(
-        np.einsum("cs,cs->s", positives, below[np.searchsorted(levels, score[truth], side)])
-        for side in ("left", "right")
-    )
-    return ratio(np.asarray(twice_won) / 2, positives.sum(axis=0) * below[-1])
+    level = np.unique(score, return_inverse=True)[1]
+    positive, negative = (np.bincount(level, side) > 0 for side in (truth, ~truth))
+    # Neighbouring scores of one class are alike to the other class, so they are summed first.
+    starts = positive[1:] & negative[:-1] | negative[1:] & positive[:-1]
+    run = np.r_[0, starts.cumsum()][level]
+    totals, positives = sum_by(run, draws.weights.T), sum_by(run[truth], draws.weights.T, truth)
+    pairs = positives.sum(axis=0) * (totals.sum(axis=0) - positives.sum(axis=0))
+    # Mann and Whitney's U, from the positives' ranks among all the cases.
+    won = dot(positives, centred_ranks(totals)[: len(positives)]) + pairs / 2
+    return ratio(won, pairs)

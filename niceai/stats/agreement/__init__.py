@@ -1,7 +1,7 @@
 """Agreement between readers, with intervals from resampling whole patients."""
 
 from niceai.stats.agreement.measures import MEASURES, Measure
-from niceai.stats.agreement.pairs import CORRELATIONS, compare
+from niceai.stats.agreement.pairs import CORRELATIONS, compare, sample_series
 from niceai.stats.agreement.ratings import (
     Agreement,
     CategoryAgreement,
@@ -20,4 +20,5 @@ __all__ = [
     "agreement",
     "agreement_by_category",
     "compare",
+    "sample_series",
 ]

@@ -8,14 +8,18 @@ from __future__ import annotations
 
 import numpy as np
 
-from niceai.stats.agreement.tally import Codes, Floats, Tally, dot, ratio, sum_by
+from niceai.stats.agreement.tally import Codes, Floats, Tally, centred_ranks, dot, ratio
 
 
 def spearman(pair: Tally) -> Floats:
     """Spearman's rho: Pearson's correlation of mid-ranks."""
-    first, second = pair.ranks(0), pair.ranks(1)
-    spread = dot(pair.counts, first, first) * dot(pair.counts, second, second)
-    return ratio(dot(pair.counts, first, second), np.sqrt(spread))
+    (rows, first), (columns, second) = pair.levels(0), pair.levels(1)
+    one, other = centred_ranks(first), centred_ranks(second)
+    # A pattern at a time: continuous scores have thousands, and copies of their ranks are large.
+    together = np.zeros_like(pair.cases)
+    for count, row, column in zip(pair.counts, rows, columns, strict=True):
+        together += count * one[row] * other[column]
+    return ratio(together, np.sqrt(dot(first, one, one) * dot(second, other, other)))
 
 
 def kendall(pair: Tally) -> Floats:
@@ -62,15 +66,18 @@ def within_one(pair: Tally) -> Floats:
 def _inversions(codes: Codes, counts: Floats) -> Floats:
     """Count the pairs of cases in which the earlier pattern has the higher code.
 
-    Each such pair is counted at the highest bit where its codes differ. That takes one running
-    sum per bit, where comparing all patterns would be quadratic for continuous scores.
+    Comparing all patterns would be quadratic for continuous scores. A Fenwick tree (Software:
+    Practice and Experience 1994;24:327) holds the counts so far, highest code first, and each of
+    its steps serves all the samples.
     """
-    total = np.zeros(counts.shape[1])
-    for bit in range(int(codes.max()).bit_length()):
-        order = np.argsort(codes >> (bit + 1), kind="stable")
-        prefix, ordered = codes[order] >> (bit + 1), counts[order]
-        high = ordered * (codes[order, None] >> bit & 1)
-        per_prefix = sum_by(prefix, high)
-        earlier = high.cumsum(axis=0) - (per_prefix.cumsum(axis=0) - per_prefix)[prefix]
-        total += dot(ordered - high, earlier)
+    levels = int(codes.max()) + 1
+    tree, total = np.zeros((levels + 1, counts.shape[1])), np.zeros(counts.shape[1])
+    for place, count in zip((levels - codes).tolist(), counts, strict=True):
+        node = place - 1
+        while node:
+            total += count * tree[node]
+            node &= node - 1
+        while place <= levels:
+            tree[place] += count
+            place += place & -place
     return total

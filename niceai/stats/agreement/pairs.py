@@ -39,11 +39,22 @@ def compare(
     NaN in either series drops that case. `names` go into the reason for an undefined figure.
     Weighted kappa takes scores as they are: round them first to treat them as grades.
     """
-    ratings = np.column_stack([np.asarray(first, dtype=float), np.asarray(second, dtype=float)])
-    used = np.isfinite(ratings).all(axis=1)
-    weights = draws.weights.T if used.all() else draws.weights.T[used]
-    sampled = sample_pair(Tally.of(ratings[used], weights), used, draws, measures, names)
+    sampled = sample_series(first, second, draws, measures=measures, names=names)
     return {measure: figure.estimate(draws) for measure, figure in sampled.items()}
+
+
+def sample_series(
+    first: ArrayLike,
+    second: ArrayLike,
+    draws: Resamples,
+    *,
+    measures: Iterable[str],
+    names: tuple[str, str],
+) -> dict[str, Sampled]:
+    """`compare` with every resample kept, for a `Mean` of several figures."""
+    ratings = np.column_stack([np.asarray(first, dtype=float), np.asarray(second, dtype=float)])
+    used = np.asarray(np.isfinite(ratings).all(axis=1))
+    return sample_pair(Tally.of(ratings, draws.weights.T, used), used, draws, measures, names)
 
 
 def sample_pair(

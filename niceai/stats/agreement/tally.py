@@ -34,18 +34,21 @@ class Tally:
     counts: Floats
 
     @classmethod
-    def of(cls, ratings: Floats, weights: Floats) -> Tally:
-        """Collapse `ratings` (cases, readers) under `weights` (cases, samples)."""
+    def of(cls, ratings: Floats, weights: Floats, among: NDArray[np.bool_] | None = None) -> Tally:
+        """Collapse `ratings` (cases, readers) under `weights` (cases, samples).
+
+        `among` marks the cases to keep, where that is not all of them.
+        """
+        kept = ratings if among is None else ratings[among]
         # np.unique treats every NaN in a row as a value of its own.
-        patterns, codes = np.unique(np.nan_to_num(ratings, nan=np.inf), axis=0, return_inverse=True)
+        patterns, codes = np.unique(np.nan_to_num(kept, nan=np.inf), axis=0, return_inverse=True)
         patterns[np.isinf(patterns)] = np.nan
-        return cls(patterns, sum_by(codes, weights))
+        return cls(patterns, sum_by(codes, weights, among))
 
     def complete(self, readers: Sequence[int]) -> Tally:
         """Keep these readers, and the cases that all of them rated."""
         ratings = self.patterns[:, readers]
-        rated = ~np.isnan(ratings).any(axis=1)
-        return Tally.of(ratings[rated], self.counts[rated])
+        return Tally.of(ratings, self.counts, np.asarray(~np.isnan(ratings).any(axis=1)))
 
     @cached_property
     def cases(self) -> Floats:
@@ -71,17 +74,22 @@ class Tally:
         return np.asarray((self.patterns - self.patterns.min()) / (np.ptp(self.patterns) or 1))
 
 
-def sum_by(codes: Codes, rows: Floats) -> Floats:
-    """Add up the rows that share a code."""
-    size = len(codes)
-    shape = (int(codes.max(initial=-1)) + 1, size)
-    members = sparse.csr_array((np.ones(size), (codes, np.arange(size))), shape=shape)
+def sum_by(codes: Codes, rows: Floats, among: NDArray[np.bool_] | None = None) -> Floats:
+    """Add up the rows that share a code. With `among`, only the marked rows have a code."""
+    coded = np.arange(len(rows)) if among is None else np.flatnonzero(among)
+    shape = (int(codes.max(initial=-1)) + 1, len(rows))
+    members = sparse.csr_array((np.ones(len(codes)), (codes, coded)), shape=shape)
     return np.asarray(members @ rows)
 
 
 def centred_ranks(totals: Floats) -> Floats:
     """The mid-rank of each level less the mean rank, given its count in each sample."""
-    return np.asarray(totals.cumsum(axis=0) - (totals + totals.sum(axis=0)) / 2)
+    # Down the rows of a large array, this loop is several times as fast as cumsum.
+    ranks, below = totals / 2, totals.sum(axis=0) / -2
+    for rank, total in zip(ranks, totals, strict=True):
+        rank += below
+        below += total
+    return ranks
 
 
 def dot(*factors: Floats) -> Floats:

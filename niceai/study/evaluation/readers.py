@@ -7,10 +7,8 @@ import numpy as np
 import pandas as pd
 
 from niceai.nice import DIAGNOSTIC_CATEGORIES
-from niceai.stats.agreement import Mean
-from niceai.stats.agreement.pairs import sample_pair
-from niceai.stats.agreement.sampled import Sampled
-from niceai.stats.agreement.tally import Tally, ratio
+from niceai.stats.agreement import Mean, sample_series
+from niceai.stats.agreement.tally import ratio
 from niceai.stats.bootstrap import Resamples
 from niceai.stats.estimate import Estimate
 from niceai.stats.roc import auroc
@@ -111,12 +109,13 @@ def correlations(
     measures: tuple[str, ...],
 ) -> list[Correlation]:
     """One for each measure. These need no histology, so every graded case counts."""
-    sampled: dict[str, dict[str, Sampled]] = {}
-    for category in categories:
-        pair = cases[[category, reader.column(category)]].to_numpy(float)
-        used = np.asarray(np.isfinite(pair).all(axis=1))
-        tally = Tally.of(pair[used], draws.weights.T[used])
-        sampled[category] = sample_pair(tally, used, draws, measures, ("the AI", reader.name))
+    names = ("the AI", reader.name)
+    sampled = {
+        key: sample_series(
+            cases[key], cases[reader.column(key)], draws, measures=measures, names=names
+        )
+        for key in categories
+    }
     return [
         Correlation(
             reader.name,
