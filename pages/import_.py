@@ -8,7 +8,7 @@ from PIL import Image
 from niceai.errors import UserError, some
 from niceai.formats import case_table, grade_table
 from niceai.formats.cells import UnclearColumns
-from niceai.formats.tables import TABLE_SUFFIXES
+from niceai.formats.sheets import TABLE_SUFFIXES
 from niceai.imaging.clean import clean
 from niceai.imaging.video import VIDEO_SUFFIXES, Video
 from niceai.study import datasets

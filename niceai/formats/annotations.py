@@ -11,7 +11,8 @@ from niceai.errors import UserError
 from niceai.formats import case_table
 from niceai.formats.cells import BOX_HEADERS
 from niceai.formats.records import CaseFile, GradeRecord, Problem, StatedBox
-from niceai.formats.tables import MAX_CELLS, Row, Table, header_key
+from niceai.formats.sheets import MAX_CELLS
+from niceai.formats.tables import Row, Table, header_key
 
 UNCLASSED = "polyp"
 _GENERIC = frozenset({"", UNCLASSED, "polyps", "colonpolyp", "lesion", "object", "item", "roi"})

@@ -14,7 +14,8 @@ from niceai.errors import UserError, some
 from niceai.formats import case_table, coco, grade_table, label_studio, voc, yolo
 from niceai.formats.bundle import Bundle, NotFound, suffix_of, tidy_path
 from niceai.formats.records import CaseFile, CaseRecord, Problem
-from niceai.formats.tables import TABLE_SUFFIXES, Table, check_bytes, read_table
+from niceai.formats.sheets import TABLE_SUFFIXES, check_bytes
+from niceai.formats.tables import Table, read_table
 from niceai.imaging.decode import IMAGE_SUFFIXES, is_dicom
 from niceai.nice import histology_class
 

@@ -7,8 +7,9 @@ from contextlib import suppress
 from typing import Final, TypeVar
 
 from niceai.errors import UserError, some
+from niceai.formats.numerals import is_missing
 from niceai.formats.records import Problem, StatedBox
-from niceai.formats.tables import Row, Table, header_key, is_missing
+from niceai.formats.tables import Row, Table, header_key
 
 T = TypeVar("T")
 

@@ -8,15 +8,9 @@ from typing import Final
 import pandas as pd
 
 from niceai.errors import UserError, some
-from niceai.formats.tables import (
-    Grid,
-    Row,
-    Table,
-    header_key,
-    is_missing,
-    read_grid,
-    read_table,
-)
+from niceai.formats.numerals import is_missing
+from niceai.formats.sheets import Grid, read_grid
+from niceai.formats.tables import Row, Table, header_key, read_table
 from niceai.nice import Histology, histology_class
 
 MAX_FEATURES: Final = 10_000

@@ -8,9 +8,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from niceai.errors import UserError
-from niceai.formats import tables
+from niceai.formats import sheets
+from niceai.formats.numerals import parse_number
+from niceai.formats.sheets import read_grid
 from niceai.formats.spreadsheet import to_csv, to_xlsx
-from niceai.formats.tables import parse_number, read_grid, read_table
+from niceai.formats.tables import read_table
 
 SAVED = {
     "plain": "id,size,note\n007,2.5,용종\n008,10,b\n",
@@ -26,10 +28,10 @@ SAVED = {
 }
 
 
-def workbook(*sheets):
+def workbook(*grids):
     book = openpyxl.Workbook()
     book.remove(book.active)
-    for rows in sheets:
+    for rows in grids:
         sheet = book.create_sheet()
         for row in rows:
             sheet.append(row)
@@ -119,6 +121,6 @@ def test_what_is_not_clearly_a_number_is_refused(cell):
     ],
 )
 def test_a_file_that_cannot_be_read_says_why(content, message, monkeypatch):
-    monkeypatch.setattr(tables, "MAX_ROWS", 20)
+    monkeypatch.setattr(sheets, "MAX_ROWS", 20)
     with pytest.raises(UserError, match=f"^t.csv.*{message}"):
         read_table(content, "t.csv")

@@ -9,7 +9,8 @@ from fnmatch import fnmatchcase
 import pandas as pd
 
 from niceai.errors import UserError, some
-from niceai.formats.tables import Table, header_key, is_missing
+from niceai.formats.numerals import is_missing
+from niceai.formats.tables import Table, header_key
 
 MAX_READERS = 100
 MAX_ITEMS = 20_000
