@@ -1,9 +1,9 @@
 """Identical and near-identical images, which flatter a model when they lie in two datasets."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
-from typing import Final
+from typing import NamedTuple
 
 from sqlalchemy import select
 
@@ -14,12 +14,10 @@ from niceai.study.actor import Actor, require_coordinator
 from niceai.study.blinding import Material
 from niceai.study.workspace import Study
 
-_MOST_PAIRS: Final = 200_000
-"""A thousand blank frames are half a million pairs."""
+_Link = tuple[int, int, int]
 
 
-@dataclass(frozen=True, slots=True)
-class Sighting:
+class Sighting(NamedTuple):
     """A case's image."""
 
     label: str
@@ -56,7 +54,7 @@ class Lookalike:
         )
 
 
-def lookalikes(new: Sequence[Sighting], old: Sequence[Sighting] = ()) -> list[Lookalike]:
+def lookalikes(new: Iterable[Sighting], old: Iterable[Sighting] = ()) -> list[Lookalike]:
     """For each new image, the most alike in each dataset, if any is near. Leaks come first.
 
     Two polyps on one file in one dataset are one sighting.
@@ -70,13 +68,13 @@ def lookalikes(new: Sequence[Sighting], old: Sequence[Sighting] = ()) -> list[Lo
                 seen.setdefault((each.sha256, each.dataset, each.file_name), each)
     images = list(seen.values())
     nearest: dict[tuple[int, str], tuple[int, int]] = {}
-    pairs = near_pairs([image.fingerprint or "" for image in images], start)
-    for i, j, bits in islice(pairs, _MOST_PAIRS):
-        apart = (-1 if images[i].sha256 == images[j].sha256 else bits, j)
-        nearest[i, images[j].dataset] = min(apart, nearest.get((i, images[j].dataset), apart))
+    for i, j, bits in _candidates(images, start):
+        if j < i and start <= i:
+            apart = (bits, j)
+            nearest[i, images[j].dataset] = min(apart, nearest.get((i, images[j].dataset), apart))
     found = [
         Lookalike(images[i].label, images[i].dataset, images[j].label, dataset, bits < 0)
-        for (i, dataset), (bits, j) in nearest.items()
+        for (i, dataset), (bits, j) in sorted(nearest.items())
     ]
     return sorted(found, key=lambda pair: (not pair.leaks, not pair.across, not pair.identical))
 
@@ -92,9 +90,39 @@ def in_dataset(study: Study, user: Actor, dataset: str) -> list[Lookalike]:
         .join(Dataset)
         .join(Image)
         .where(Dataset.name.in_(visible), Case.excluded.is_(None))
-        .order_by(Case.alias)
     )
     with study.read() as session:
-        everyone = [Sighting(*row) for row in session.execute(query)]
+        everyone = sorted(map(Sighting._make, session.connection().execute(query).all()))
     ours = [each for each in everyone if each.dataset == dataset]
     return lookalikes(ours, [each for each in everyone if each.dataset != dataset])
+
+
+def _candidates(images: Sequence[Sighting], start: int) -> Iterator[_Link]:
+    """(i, j, bits) where j is the first in its dataset with a near print; -1 bits for one file.
+
+    Each print is searched once, or a thousand blank frames would be half a million pairs.
+    """
+    if start == len(images):
+        return
+    having: dict[str, list[int]] = defaultdict(list)
+    for i, image in enumerate(images):
+        having[image.fingerprint or ""].append(i)
+
+    def firsts(places: Sequence[int]) -> Iterable[int]:
+        return {images[j].dataset: j for j in reversed(places)}.values()
+
+    def linked(ours: Sequence[int], theirs: Sequence[int], bits: int) -> Iterator[_Link]:
+        return ((i, j, bits) for j in firsts(theirs) for i in ours)
+
+    for alike in (places for places in having.values() if len(places) > 1):
+        yield from linked(alike, alike, 0)
+        files = defaultdict(list)
+        for i in alike:
+            files[images[i].sha256].append(i)
+        for same in files.values():
+            yield from linked(same, same, -1)
+    old = [each for each, places in having.items() if places[-1] < start]
+    prints = old + [each for each, places in having.items() if places[-1] >= start]
+    for a, b, bits in near_pairs(prints, len(old)).tolist():
+        yield from linked(having[prints[a]], having[prints[b]], bits)
+        yield from linked(having[prints[b]], having[prints[a]], bits)
