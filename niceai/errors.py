@@ -8,6 +8,10 @@ class UserError(Exception):
     """Something the user can mend. The message is plain text and names the cause."""
 
 
+class NothingYet(UserError):
+    """An earlier step has not been taken. A page shows it as what to do next, not as a fault."""
+
+
 def some(names: Iterable[object], limit: int = 10) -> str:
     """The first few names for a message, and how many more there are."""
     rest = iter(names)

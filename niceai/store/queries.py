@@ -85,13 +85,15 @@ def reads(
     return frame(session, query).astype({"blind": bool, "included": bool})
 
 
-def reads_for_agreement(session: Session, dataset_ids: Collection[int]) -> pd.DataFrame:
+def reads_for_agreement(
+    session: Session, dataset_ids: Collection[int], *, only: Collection[str] | None = None
+) -> pd.DataFrame:
     """`reads`, where only a coordinator's exclusion makes `included` false.
 
     The meeting excludes cases after seeing the reads. Were its exclusions to count here,
     throwing out the disputes would raise the agreement.
     """
-    every = reads(session, dataset_ids)
+    every = reads(session, dataset_ids, only=only)
     dropped = select(Case.id).where(_among(dataset_ids, None), Case.excluded.is_not(None))
     return every.assign(included=~every["case_pk"].isin(session.scalars(dropped).all()))
 

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import count
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import streamlit as st
 
-from niceai.errors import UserError
+from niceai.errors import NothingYet, UserError
 from niceai.formats.spreadsheet import to_csv
 from niceai.study import access, datasets, jobs
 from niceai.study.actor import Actor
@@ -22,6 +22,8 @@ if TYPE_CHECKING:
     import pandas as pd
     import plotly.graph_objects as go
 
+T = TypeVar("T")
+
 
 @contextmanager
 def reporting() -> Iterator[None]:
@@ -30,6 +32,8 @@ def reporting() -> Iterator[None]:
         yield
     except access.HeldBack as held:
         _show_held_back(held)
+    except NothingYet as state:
+        st.info(plain(state))
     except UserError as error:
         st.error(plain(error))
 
@@ -88,10 +92,21 @@ def choose_dataset(
         start = min(views, key=lambda view: (not view.allows(*needs), view.name not in prefer))
         asked = st.query_params.get("dataset")
         st.session_state[key] = asked if asked in by_name else start.name
-    name = st.selectbox(
-        "Dataset", by_name, key=key, format_func=lambda n: f"{n} · {by_name[n].phase}", width=220
-    )
-    return by_name[name]
+    labels = {view.name: f"{view.name} · {view.phase}" for view in views}
+    return by_name[menu("Dataset", labels, key, width=220)]
+
+
+def menu(label: str, labels: Mapping[T, str], key: str, **options: Any) -> T:
+    """`st.selectbox` that keeps its choice when the choices' labels change.
+
+    The browser holds the label, so it has to be told the choice again, or the next click would
+    quietly go back to the first one.
+    """
+    relabelled = st.session_state.get(f"{key} labels") != labels
+    if relabelled and st.session_state.get(key) in labels:
+        st.session_state[key] = st.session_state[key]
+    st.session_state[f"{key} labels"] = dict(labels)
+    return st.selectbox(label, list(labels), key=key, format_func=labels.__getitem__, **options)
 
 
 def table(frame: pd.DataFrame, name: str, *, wrap: bool = False, **options: Any) -> Any:
