@@ -1,12 +1,13 @@
 """The parts of the logistic study's page."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Final
 
 import streamlit as st
 
 from niceai.figures import logistic as figures
-from niceai.formats.tables import MAX_TABLE_BYTES, TABLE_SUFFIXES
+from niceai.formats.sheets import MAX_TABLE_BYTES, TABLE_SUFFIXES
 from niceai.model.classical import CLASSIFIERS
 from niceai.model.logistic.findings import Contest, Findings
 from niceai.model.logistic.settings import BEST, RUNNER_UP
@@ -24,7 +25,6 @@ _GRIDS: Final = {
     "table": "The published table of 88 (minutes; longer if grouped)",
     "full": "All 2,496 valid combinations (long; very long if grouped)",
 }
-_TABS: Final = ("Result", "By class", "Features", "Models", "Compare two")
 _SHOWN_FEATURES: Final = 12
 _OFFERED_MODELS: Final = 100
 
@@ -100,24 +100,20 @@ def _show(study: Study, user: Actor, run: runs.Run, running: bool) -> None:
     if found.published is None:
         _show_models(found)
         return
-    result, classes, features, models, compare = st.tabs(_TABS, key="tab", on_change="rerun")
-    if result.open:
-        with result:
-            _show_result(found, results.notes)
-    if classes.open:
-        with classes:
-            _show_classes(found)
-    if features.open:
-        with features:
-            _show_features(found)
-    if models.open:
-        with models:
-            _show_models(found)
-    if compare.open:
-        with compare:
-            _ask_for_contest(study, user, run, found, running)
-            if results.contest:
-                _show_contest(results.contest)
+
+    def compare(found: Findings) -> None:
+        _ask_for_contest(study, user, run, found, running)
+        if results.contest:
+            _show_contest(results.contest)
+
+    tabs: dict[str, Callable[[Findings], None]] = {
+        "Result": partial(_show_result, notes=results.notes),
+        "By class": _show_classes,
+        "Features": _show_features,
+        "Models": _show_models,
+        "Compare two": compare,
+    }
+    widgets.tabs(tabs, "tab", found)
 
 
 def _show_result(found: Findings, notes: Sequence[str]) -> None:

@@ -16,6 +16,7 @@ from niceai.model.logistic import findings
 from niceai.model.logistic.findings import Contest, Findings
 from niceai.model.logistic.search import Search
 from niceai.progress import Progress, part
+from niceai.store import files
 from niceai.store.tables import LogisticRun, now
 from niceai.study import access, audit, jobs
 from niceai.study.actor import Actor, require_coordinator
@@ -176,11 +177,9 @@ def _upload_path(study: Study, key: str) -> Path:
 
 
 def _keep(study: Study, content: bytes) -> str:
-    path = _upload_path(study, hashlib.sha256(content).hexdigest())
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_suffix(".part")
-    draft.write_bytes(content)
-    return draft.replace(path).name
+    key = hashlib.sha256(content).hexdigest()
+    files.write(_upload_path(study, key), content)
+    return key
 
 
 def _row(study: Study, number: int) -> LogisticRun:
