@@ -17,7 +17,7 @@ from niceai.store import groups
 from niceai.store.included import is_included as is_included
 from niceai.store.tables import Case, Consensus, Dataset, Image, Read, User
 
-_NUMBERS = dict.fromkeys([*CATEGORIES, *BOX_COLUMNS, "size_mm", "seconds"], float)
+_NUMBERS = frozenset([*CATEGORIES, *BOX_COLUMNS, "size_mm", "seconds"])
 _PLACE_OF_A_READ = ("case_pk", "user_id", "kind", "revision", "blind")
 
 
@@ -25,8 +25,11 @@ def frame(session: Session, query: Select[*tuple[Any, ...]]) -> pd.DataFrame:
     """A query's rows. Grades, boxes and sizes are floats, so that a missing one is NaN."""
     session.flush()
     result = session.connection().execute(query)
-    table = pd.DataFrame(result.all(), columns=list(result.keys()))
-    return table.astype({name: kind for name, kind in _NUMBERS.items() if name in table})
+    # Plain tuples: pandas asks every row for an attribute, and a `Row` is slow to say no.
+    table = pd.DataFrame(list(map(tuple, result.all())), columns=list(result.keys()))
+    for name in _NUMBERS.intersection(table.columns):
+        table[name] = table[name].astype(float)
+    return table
 
 
 def cases(
