@@ -4,14 +4,14 @@ import streamlit as st
 
 from niceai.figures import agreement as figures
 from niceai.nice import CATEGORIES
-from niceai.stats.agreement import MEASURES
-from niceai.study import agreement
+from niceai.study import access, agreement
 from niceai.study.agreement import wording
 from niceai.study.blinding import Material
-from niceai.web.agreement import explore_pairs, show_headline, show_worded
+from niceai.web.agreement import choose_measure, explore_pairs, show_headline
 from niceai.web.session import current
 from niceai.web.text import plain
-from niceai.web.widgets import chart, reporting, tabs
+from niceai.web.widgets import chart, tabs
+from niceai.web.worded import show_worded
 
 
 def show_every_pair() -> None:
@@ -20,10 +20,7 @@ def show_every_pair() -> None:
 
 
 def show_categories() -> None:
-    measure = st.selectbox(
-        "Statistic", result.grades.means, format_func=lambda key: MEASURES[key].label, width=220
-    )
-    chart(figures.forest(result.grades, measure), "forest")
+    chart(figures.forest(result.grades, choose_measure(result)), "forest")
     show_worded(wording.headline(result.grades.means))
     show_worded(wording.by_category(result))
 
@@ -45,9 +42,12 @@ def show_each_reader() -> None:
 
 
 def show_histology() -> None:
-    with reporting():
-        against = agreement.against_histology(study, user, chosen, readers=readers)
+    allowed = {view.name for view in views if view.allows(Material.HISTOLOGY)}
+    if shown := [name for name in chosen if name in allowed]:
+        against = agreement.against_histology(study, user, shown, readers=readers)
         show_worded(wording.histology(against))
+    if held := [name for name in chosen if name not in allowed]:
+        access.require(study, user, held, Material.HISTOLOGY)
 
 
 def show_datasets() -> None:

@@ -7,11 +7,11 @@ from niceai.study.datasets import TRAINING
 from niceai.study.evaluation import charts, cohort, evaluating, wording
 from niceai.study.evaluation.readers import Rule
 from niceai.study.modelling import models
-from niceai.web.agreement import show_worded
-from niceai.web.evaluation import offer_training, show_figure, show_mistakes
+from niceai.web.evaluation import offer_training, show_mistakes
 from niceai.web.session import current
 from niceai.web.text import plain
 from niceai.web.widgets import chart, choose_dataset, reporting, tabs
+from niceai.web.worded import show_figure, show_worded
 
 
 def show_diagnosis() -> None:
@@ -118,13 +118,13 @@ overall = analysis.overall
 calls = analysis.sample.calls("score", analysis.evidence.cut_off)
 headline = st.columns(5)
 with headline[0]:
-    show_figure("AUROC", overall.auroc, ".3f")
+    show_figure("AUROC", overall.auroc)
 with headline[1]:
-    show_figure("Accuracy", calls.accuracy)
+    show_figure("Accuracy", calls.accuracy, ".1%")
 with headline[2]:
-    show_figure("Sensitivity", calls.sensitivity)
+    show_figure("Sensitivity", calls.sensitivity, ".1%")
 with headline[3]:
-    show_figure("Specificity", calls.specificity)
+    show_figure("Specificity", calls.specificity, ".1%")
 if evaluation.left_out:
     st.warning(plain(evaluation.not_counted()))
 
@@ -145,4 +145,6 @@ st.caption(plain(f"{evaluation.counted()} {wording.INTERVALS}"))
 # Drawn last, as the slowest, so that the rest of the page does not wait for it.
 if analysis.spearman:
     with headline[4]:
-        show_figure("Spearman with the grades", analysis.spearman.mean.estimate, ".3f")
+        mean = analysis.spearman.mean
+        meaning = "The mean over the four surface and vessel scores, against the reference grades."
+        show_figure("Spearman with the grades", mean.estimate, caveat=mean.caveat, meaning=meaning)

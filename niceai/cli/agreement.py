@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from niceai.cli.context import AsJson, current, note, say, show_json, show_table
+from niceai.cli.context import AsJson, current, note, say, show_json
+from niceai.cli.worded import show_worded
 from niceai.errors import UserError
 
 if TYPE_CHECKING:
     from niceai.formats.ratings import Layout
-    from niceai.study.agreement.wording import Worded
 
 app = typer.Typer()
 
@@ -90,7 +90,7 @@ def _of_table(path: Path, nominal: bool, scale: str | None, layout: Layout, as_j
         show_json(_nested(about | {"scale": list(ratings.scale)} | figures))
     else:
         say(wording.INTERVALS)
-        _show(wording.any_table(result))
+        show_worded(wording.any_table(result))
 
 
 def _of_study(datasets: list[str] | None, readers: list[str] | None, as_json: bool) -> None:
@@ -123,14 +123,7 @@ def _of_study(datasets: list[str] | None, readers: list[str] | None, as_json: bo
     say(wording.summary(result))
     say(wording.left_out(result))
     say(wording.INTERVALS)
-    _show(wording.everything(result, each, habits, histology))
-
-
-def _show(tables: Iterable[Worded]) -> None:
-    for worded in tables:
-        show_table(worded.table, worded.title)
-        for line in worded.notes:
-            say(f"  {line}")
+    show_worded(wording.everything(result, each, habits, histology))
 
 
 def _nested(value: Any) -> Any:

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from niceai.cli.context import AsJson, current, note, progress_bar, say, show_json, show_table
+from niceai.cli.context import AsJson, current, note, progress_bar, say, show_json
+from niceai.cli.worded import show_worded
 
 if TYPE_CHECKING:
     from niceai.study.evaluation.evaluating import Evaluation
@@ -60,10 +61,7 @@ def evaluate(
         return
     say(f"{evaluation.counted()} {evaluation.not_counted()}".strip())
     say(wording.INTERVALS)
-    for worded in (*wording.everything(evaluation.analysis), *wording.cohort(described)):
-        show_table(worded.table, worded.title)
-        for line in worded.notes:
-            say(f"  {line}")
+    show_worded([*wording.everything(evaluation.analysis), *wording.cohort(described)])
 
 
 def _figures(evaluation: Evaluation) -> dict[str, object]:

@@ -81,7 +81,7 @@ def distributions(ratings: Mapping[str, pd.DataFrame], readers: Mapping[str, int
         )
         figure.add_trace(bars, row=place // 3 + 1, col=place % 3 + 1)
     figure.update_xaxes(dtick=1).update_yaxes(tickformat=".0%")
-    return styled(figure, height=480).update_layout(legend_y=1.08, margin_t=70)
+    return styled(figure, height=430).update_layout(legend_y=1.08, margin_t=70)
 
 
 def forest(result: CategoryAgreement, measure: str = "spearman") -> go.Figure:
@@ -102,7 +102,7 @@ def forest(result: CategoryAgreement, measure: str = "spearman") -> go.Figure:
         tickvals=list(range(len(rows))), ticktext=rows, range=[len(rows) - 0.4, -0.5]
     )
     figure.update_xaxes(
-        title=f"{MEASURES[measure].label}, with its 95 % interval",
+        title=f"{MEASURES[measure].label}, with its 95% interval",
         tickformat=".0%" if spec.endswith("%") else None,
         showgrid=True,
     )

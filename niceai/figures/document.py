@@ -5,7 +5,6 @@ forbids itself every request, so opening one contacts nothing.
 """
 
 import base64
-import re
 from functools import cache
 from typing import Final
 
@@ -14,10 +13,10 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 from plotly.offline import get_plotlyjs
 
+from niceai.stats.estimate import INTERVAL
+
 PRINT_WIDTH: Final = 680
 """Pixels that fit between the margins of both A4 and Letter."""
-
-_INTERVAL = re.compile(r"\([-+]?[\d.]+%? to [-+]?[\d.]+%?\)")
 
 
 def render(template: str, /, **context: object) -> str:
@@ -47,7 +46,7 @@ def plot(figure: go.Figure, name: str, width: int = PRINT_WIDTH) -> Markup:
 
 def cell(value: object) -> Markup:
     """A table's cell, in which a line breaks before an interval and not inside it."""
-    return Markup(_INTERVAL.sub(r'<span class="interval">\g<0></span>', str(escape(value))))
+    return Markup(INTERVAL.sub(r'<span class="interval">\g<0></span>', str(escape(value))))
 
 
 @cache

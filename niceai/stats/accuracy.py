@@ -4,6 +4,7 @@ Wilson's interval (JASA 1927;22:209) assumes one case per patient. Where a patie
 whole patients are resampled instead.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from statistics import NormalDist
 from typing import Final
@@ -79,13 +80,16 @@ def accuracy(
     decided = ~np.broadcast_to(np.asarray(indeterminate, dtype=bool), truth.shape)
     positive, negative = called & decided, ~called & decided
     right = (called == truth) & decided
-    draws = draws_for(groups, len(truth))
+    among = {
+        "there are no cases": np.ones_like(right),
+        "no case is an adenoma": truth,
+        "no case is hyperplastic": ~truth,
+        "no case was called adenoma": positive,
+        "no case was called hyperplastic": negative,
+    }
+    figures = _shares(right, among, draws_for(groups, len(truth)))
     return Accuracy(
-        accuracy=share(right, np.ones_like(right), draws, "there are no cases"),
-        sensitivity=share(right, truth, draws, "no case is an adenoma"),
-        specificity=share(right, ~truth, draws, "no case is hyperplastic"),
-        ppv=share(right, positive, draws, "no case was called adenoma"),
-        npv=share(right, negative, draws, "no case was called hyperplastic"),
+        **dict(zip(MEASURES, figures, strict=True)),
         tp=int((positive & truth).sum()),
         fp=int((positive & ~truth).sum()),
         fn=int((negative & truth).sum()),
@@ -98,7 +102,29 @@ def share(
     hits: NDArray[np.bool_], among: NDArray[np.bool_], draws: Resamples, reason: str
 ) -> Estimate:
     """The share of hits `among` some of the cases; undefined for `reason` if those are none."""
-    n, successes = int(among.sum()), int((hits & among).sum())
+    return _shares(hits, {reason: among}, draws)[0]
+
+
+def _shares(
+    hits: NDArray[np.bool_], among: Mapping[str, NDArray[np.bool_]], draws: Resamples
+) -> list[Estimate]:
+    """Several at once, each keyed by its reason, as a pass over the resamples is the slow part."""
+    bottoms = np.array(list(among.values()))
+    sums = np.vstack([bottoms & hits, bottoms]).astype(float) @ draws.weights.T
+    return [
+        _share(top, bottom, cases, draws, reason)
+        for (reason, cases), top, bottom in zip(among.items(), *np.split(sums, 2), strict=True)
+    ]
+
+
+def _share(
+    top: NDArray[np.float64],
+    bottom: NDArray[np.float64],
+    among: NDArray[np.bool_],
+    draws: Resamples,
+    reason: str,
+) -> Estimate:
+    n, successes = int(bottom[0]), int(top[0])
     if not n:
         return Estimate.undefined(reason)
     groups = len(np.unique(draws.group[among]))
@@ -107,9 +133,7 @@ def share(
     if groups == n:
         return Estimate(value, n, low, high, groups)
 
-    top, bottom = (draws.weights @ np.column_stack([hits & among, among]).astype(float)).T
-    drawn = top / np.where(bottom > 0, bottom, np.nan)
-    resampled = draws.estimate(drawn, reason, among)
+    resampled = draws.estimate(top / np.where(bottom > 0, bottom, np.nan), reason, among)
     if resampled.low is None or resampled.high is None or resampled.low == resampled.high:
         # Resampling cannot see a miss that never happened, nor vary a handful of patients.
         return Estimate(value, n, *wilson(value * groups, groups), groups)

@@ -7,51 +7,46 @@ import streamlit as st
 from niceai.figures import agreement as figures
 from niceai.nice import GRADES, LABELS
 from niceai.stats.agreement import MEASURES
-from niceai.stats.estimate import Estimate
 from niceai.study import images
 from niceai.study.actor import Actor
-from niceai.study.agreement import DERIVED, BetweenReaders, wording
+from niceai.study.agreement import DERIVED, BetweenReaders
 from niceai.study.workspace import Study
 from niceai.web.text import plain
 from niceai.web.widgets import chart, reporting, table
+from niceai.web.worded import show_figure
 
 _PICTURES = 12
-_WRAPPED_ROWS = 40
 
 
 def show_headline(result: BetweenReaders) -> None:
     *columns, last = st.columns(4)
     for column, key in zip(columns, ("spearman", "kendall", "weighted_kappa"), strict=True):
-        mean = result.grades.means[key]
+        mean, measure = result.grades.means[key], MEASURES[key]
         with column:
-            _figure(f"{MEASURES[key].label}, mean ± SD", key, mean.estimate, mean.sd, mean.caveat)
+            show_figure(
+                f"{measure.label}, mean ± SD",
+                mean.estimate,
+                sd=mean.sd,
+                caveat=mean.caveat,
+                meaning=measure.meaning,
+            )
     with last:
-        fleiss = result.diagnoses[DERIVED].panel["fleiss_kappa"]
-        _figure("Fleiss' kappa on the diagnosis", "fleiss_kappa", fleiss)
+        show_figure(
+            "Fleiss' kappa on the diagnosis",
+            result.diagnoses[DERIVED].panel["fleiss_kappa"],
+            meaning=MEASURES["fleiss_kappa"].meaning,
+        )
 
 
-def _figure(
-    title: str, measure: str, estimate: Estimate, sd: float | None = None, caveat: str = ""
-) -> None:
-    with st.container(gap=None):
-        if estimate.value is None:
-            st.metric(title, "undefined", help=MEASURES[measure].meaning)
-            st.caption(plain(estimate.reason))
-            return
-        value = f"{estimate.value:.3f}" + ("" if sd is None else f" ± {sd:.3f}")
-        st.metric(title, value, help=MEASURES[measure].meaning)
-        size = f"n = {estimate.n} in {estimate.groups} groups"
-        parts = (f"95 %: {wording.interval(estimate, '.3f')}", size, caveat)
-        st.caption(" · ".join(filter(None, parts)))
-
-
-def show_worded(worded: wording.Worded) -> None:
-    st.markdown(f"**{worded.title}**")
-    if not worded.table.empty:
-        name = "-".join(worded.title.split(":")[0].lower().replace(",", "").split())
-        table(worded.table, name, wrap=len(worded.table) <= _WRAPPED_ROWS)
-    if worded.notes:
-        st.caption(plain("\n".join(worded.notes)))
+def choose_measure(result: BetweenReaders) -> str:
+    return st.segmented_control(
+        "Statistic",
+        result.grades.means,
+        default="spearman",
+        format_func=lambda key: MEASURES[key].label,
+        required=True,
+        label_visibility="collapsed",
+    )
 
 
 def explore_pairs(study: Study, user: Actor, result: BetweenReaders) -> None:
@@ -62,14 +57,7 @@ def explore_pairs(study: Study, user: Actor, result: BetweenReaders) -> None:
     st.session_state.setdefault(f"pairs {scope}", (0, 0))
     left, right = st.columns([3, 2], gap="large")
     with left:
-        measure = st.segmented_control(
-            "Statistic",
-            result.grades.means,
-            default="spearman",
-            format_func=lambda key: MEASURES[key].label,
-            required=True,
-            label_visibility="collapsed",
-        )
+        measure = choose_measure(result)
         heatmap = figures.pairwise_heatmap(result.grades, measure)
         with st.container(height=400 if len(pairs) > 6 else "content", border=False):
             row, column = _clicked(heatmap, "pairs", f"pairs {scope}") or (0, 0)

@@ -5,7 +5,6 @@ import math
 import streamlit as st
 
 from niceai.model.comparators import LABELS
-from niceai.stats.estimate import Estimate
 from niceai.study import jobs
 from niceai.study.actor import Actor
 from niceai.study.evaluation import comparators, mistakes, wording
@@ -16,17 +15,6 @@ from niceai.web.text import plain
 
 _GALLERY = 12
 _ACROSS = 6
-
-
-def show_figure(title: str, estimate: Estimate, spec: str = ".1%") -> None:
-    with st.container(gap=None):
-        if estimate.value is None:
-            st.metric(title, "undefined")
-            st.caption(plain(estimate.reason))
-            return
-        st.metric(title, f"{estimate.value:{spec}}")
-        ends = estimate.low is not None and f"{estimate.low:{spec}} to {estimate.high:{spec}}"
-        st.caption(f"{ends or estimate.reason} · n = {estimate.n}")
 
 
 def offer_training(study: Study, user: Actor, evaluation: Evaluation) -> None:

@@ -21,6 +21,7 @@ from niceai.study.blinding import Material
 from niceai.study.workspace import Study
 
 ALL = "all"
+LEAN = "towards_type2"
 DISTANCE = "distance"
 
 
@@ -28,7 +29,7 @@ DISTANCE = "distance"
 class Habits:
     readers: dict[str, int]
     bias: dict[str, dict[str, Estimate]]
-    """By reader, then for `ALL` the categories together and for each."""
+    """By reader, then for `ALL` the categories together, for the `LEAN` and for each category."""
     repeats: dict[str, dict[str, Mean]]
     """By reader and measure, over the categories. Only for readers with a repeat."""
     drift: dict[str, dict[str, Estimate]]
@@ -40,6 +41,7 @@ class Habits:
 
 @dataclass(frozen=True)
 class AgainstHistology:
+    datasets: tuple[str, ...]
     accuracy: dict[str, dict[str, Accuracy]]
     """By the keys of `DIAGNOSES`, then by reader."""
     left_out: dict[str, int]
@@ -58,11 +60,16 @@ def reader_habits(
     draws, names = resample(reads.cases["group"]), list(reads.readers)
     offsets = {c: habits.offsets(reads.table(c).to_numpy(dtype=float)) for c in CATEGORIES}
     stacked = np.ma.masked_invalid(list(offsets.values()))
-    overall, distance = (part.mean(axis=0).filled(np.nan) for part in (stacked, abs(stacked)))
+    # A reader who favours one type grades the other lower, and over all six the two cancel.
+    signs = np.array([1 if c.endswith("2") else -1 for c in CATEGORIES])[:, None, None]
+    overall, lean, distance = (
+        part.mean(axis=0).filled(np.nan) for part in (stacked, stacked * signs, abs(stacked))
+    )
     order = reads.table("order").astype(float)
     position = ((order - 1) / (order.max() - 1).clip(lower=1)).to_numpy()
     moving = {DISTANCE: distance, **offsets}
-    bias = {key: habits.means(values, draws) for key, values in {ALL: overall, **offsets}.items()}
+    steady = {ALL: overall, LEAN: lean, **offsets}
+    bias = {key: habits.means(values, draws) for key, values in steady.items()}
     drift = {key: habits.drifts(values, position, draws) for key, values in moving.items()}
     course = pd.DataFrame(
         {"reader": names * len(order), "order": order.to_numpy().ravel()}
@@ -87,8 +94,8 @@ def against_histology(
     *,
     readers: Collection[str] | None = None,
 ) -> AgainstHistology:
-    """Each reader's accuracy for adenoma against hyperplastic."""
-    reads = load(study, user, datasets, Material.HISTOLOGY, readers=readers)
+    """Each reader's accuracy for adenoma against hyperplastic, for those who read these."""
+    reads = load(study, user, datasets, Material.HISTOLOGY, readers=readers, strict=False)
     sides = settings.get(study).two_class
     histology, groups = reads.cases["histology_class"], reads.cases["group"]
     truth = histology.map(sides)
@@ -102,6 +109,7 @@ def against_histology(
         way: reads.table(column).dropna(axis=1, how="all") for way, column in DIAGNOSES.items()
     }
     return AgainstHistology(
+        tuple(view.name for view in reads.views),
         {way: {name: of(t[name]) for name in t} for way, t in tables.items() if not t.empty},
         histology[truth.isna()].value_counts().to_dict(),
     )

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import pandas as pd
 from sqlalchemy import select
 
+from niceai.box import BOX_COLUMNS
 from niceai.errors import UserError, some
 from niceai.nice import CATEGORIES, adenoma_score, grade_diagnosis
 from niceai.store import queries
@@ -15,6 +16,8 @@ from niceai.study.actor import Actor
 from niceai.study.blinding import Material, Phase, View
 from niceai.study.cases import shown_ids
 from niceai.study.workspace import Study
+
+_COLUMNS = ("id", "source", "diagnosis", "cannot_assess", *CATEGORIES, *BOX_COLUMNS)
 
 
 @dataclass(frozen=True)
@@ -63,7 +66,7 @@ def load(
     ids = [view.dataset_id for view in views]
     with study.read() as session:
         cases = queries.cases(session, ids, with_excluded=True)
-        every = queries.reads_for_agreement(session, ids)
+        every = queries.reads_for_agreement(session, ids, only=_COLUMNS)
         labels = accounts.reader_labels(session, hide_names=user.is_guest)
     every["reader"] = every["user_id"].map({key: label.name for key, label in labels.items()})
     if readers is not None:

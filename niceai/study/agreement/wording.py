@@ -1,7 +1,6 @@
 """Agreement results as tables worded for people: the same on the page, in a terminal, on paper."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from typing import TypeVar
 
 import pandas as pd
@@ -11,24 +10,18 @@ from niceai.stats.agreement import MEASURES, Mean
 from niceai.stats.estimate import Estimate
 from niceai.study.agreement.any_table import TableAgreement
 from niceai.study.agreement.between import BetweenReaders
-from niceai.study.agreement.each_reader import ALL, DISTANCE, AgainstHistology, Habits
+from niceai.study.agreement.each_reader import ALL, DISTANCE, LEAN, AgainstHistology, Habits
+from niceai.study.worded import Worded
 
 INTERVALS = (
-    "In brackets, 95 % intervals. n counts cases; the intervals keep whole groups together: "
+    "In brackets, 95% intervals. n counts cases; the intervals keep whole groups together: "
     "patients, else lesions, else images."
 )
-ASPECTS = {ALL: "All six", DISTANCE: "Distance", **LABELS}
+ASPECTS = {ALL: "All six", LEAN: "Towards Type 2", DISTANCE: "Distance", **LABELS}
 
 _Key = TypeVar("_Key", bound=tuple[str, ...])
 _Cells = Mapping[str, tuple[Estimate, str]]
 """For each column of a row, its figure and how to format it."""
-
-
-@dataclass(frozen=True)
-class Worded:
-    title: str
-    table: pd.DataFrame
-    notes: tuple[str, ...] = ()
 
 
 def everything(
@@ -61,7 +54,7 @@ def headline(means: Mapping[str, Mean], over: str = "pairs of readers and catego
         {
             "Statistic": MEASURES[key].label,
             "Mean ± SD": mean.text(MEASURES[key].spec),
-            "95 % interval of the mean": interval(mean.estimate, MEASURES[key].spec),
+            "95% interval of the mean": mean.estimate.interval(MEASURES[key].spec),
             "Mean of": mean.figures,
             "n": mean.estimate.n,
             "Groups": mean.estimate.groups or 0,
@@ -69,12 +62,6 @@ def headline(means: Mapping[str, Mean], over: str = "pairs of readers and catego
         for key, mean in means.items()
     ]
     return Worded(f"Over all {over}", pd.DataFrame(rows), _meanings(means))
-
-
-def interval(estimate: Estimate, spec: str) -> str:
-    if estimate.low is None or estimate.high is None:
-        return "none" if estimate.value is None else f"none: {estimate.reason}"
-    return f"{estimate.low:{spec}} to {estimate.high:{spec}}"
 
 
 def by_dataset(results: Iterable[BetweenReaders]) -> Worded:
@@ -130,13 +117,18 @@ def left_out(result: BetweenReaders) -> str:
 
 
 def bias(habits: Habits) -> Worded:
-    overall = {name: own[ALL] for name, own in habits.bias.items()}
-    leaning = [
-        f"{name} grades {'higher' if e.value > 0 else 'lower'} than the rest by {abs(e.value):.2f}."
-        for name, e in overall.items()
-        if e.value and e.low and e.high and e.low * e.high > 0
+    habit = {
+        ALL: ("grades higher", "grades lower"),
+        LEAN: ("leans more to Type 2", "leans more to Type 1"),
+    }
+    marked = [
+        f"{name} {up if e.value > 0 else down} than the rest by {abs(e.value):.2f}."
+        for name, own in habits.bias.items()
+        for key, (up, down) in habit.items()
+        if (e := own[key]).value and e.low and e.high and e.low * e.high > 0
     ]
-    notes = (*_meanings(["bias"]), *leaning)
+    lean = f"{ASPECTS[LEAN]}: The mean of all six, with the signs of the Type 1 grades reversed."
+    notes = (*marked, *_meanings(["bias"]), lean)
     return Worded("Against the rest", _by_reader(habits.bias, "bias"), notes)
 
 
@@ -182,7 +174,7 @@ def histology(result: AgainstHistology) -> Worded:
         listed = ", ".join(f"{count} {name}" for name, count in result.left_out.items())
         notes.append(f"Cases left out for their histology: {listed}.")
     table = _wide(["Reader", "Diagnosis", "Indeterminate"], rows)
-    return Worded("Against histology", table, tuple(notes))
+    return Worded(f"Against histology: {', '.join(result.datasets)}", table, tuple(notes))
 
 
 def any_table(result: TableAgreement) -> list[Worded]:
@@ -222,7 +214,7 @@ def _of_means(
 ) -> Worded:
     def cell(mean: Mean, spec: str) -> str:
         defined = mean.estimate.value is not None
-        return mean.text(spec) + (f" ({interval(mean.estimate, spec)})" if defined else "")
+        return mean.text(spec) + (f" ({mean.estimate.interval(spec)})" if defined else "")
 
     table = [
         {heading: name}

@@ -5,14 +5,16 @@ from dataclasses import dataclass
 from itertools import combinations
 
 import pandas as pd
+from sqlalchemy import select
 
 from niceai.nice import Histology
 from niceai.stats.contingency import ChiSquare, chi_square
 from niceai.store import queries
+from niceai.store.tables import Case
 from niceai.study import access, datasets
 from niceai.study.actor import Actor
 from niceai.study.blinding import Material, View
-from niceai.study.evaluation.traits import NOT_RECORDED, traits
+from niceai.study.evaluation.traits import COLUMNS, NOT_RECORDED, traits
 from niceai.study.workspace import Study
 
 
@@ -42,10 +44,15 @@ def described(study: Study, user: Actor) -> list[View]:
 
 def cohort(study: Study, user: Actor, chosen: Iterable[str]) -> Cohort:
     views = access.require(study, user, chosen, Material.HISTOLOGY)
-    names = [view.name for view in views]
+    names = {view.dataset_id: view.name for view in views}
+    query = select(
+        Case.dataset_id, Case.patient_id, Case.image_id, *(getattr(Case, c) for c in COLUMNS)
+    ).where(Case.dataset_id.in_(names), queries.is_included())
     with study.read() as session:
-        cases = queries.cases(session, [view.dataset_id for view in views])
-    dataset = cases["dataset"].astype(pd.CategoricalDtype(names))
+        cases = queries.frame(session, query)
+    dataset = cases["dataset_id"].map(names).astype(pd.CategoricalDtype(list(names.values())))
+    # As in the groups, an id's letter case does not make another patient.
+    cases["patient_id"] = cases["patient_id"].astype("string").str.lower()
     known = [each.value for each in Histology if each is not Histology.UNKNOWN]
     histology = cases["histology_class"].where(cases["histology_class"].isin(known))
     described = {"Histology": histology.astype(pd.CategoricalDtype(known)), **traits(cases)}

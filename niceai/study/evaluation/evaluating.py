@@ -11,7 +11,7 @@ from niceai.store import queries
 from niceai.study import access, accounts, datasets, settings
 from niceai.study.actor import Actor
 from niceai.study.blinding import Material, View
-from niceai.study.evaluation import scores
+from niceai.study.evaluation import scores, traits
 from niceai.study.evaluation.analysis import Analysis, Evidence, Rival
 from niceai.study.evaluation.comparators import sources
 from niceai.study.evaluation.readers import Reader, reader_column
@@ -33,7 +33,6 @@ STALE = "stale, as the box or the image changed after scoring"
 FAILED = "could not be scored"
 _SCORE_THEM = "Score them on the Model page, or with `niceai predict`."
 _NOT_TUNED = CutOff(None, "it makes no diagnosis")
-_TRAITS = ("histology_class", "size_mm", "location", "morphology", "light")
 
 
 @dataclass(frozen=True)
@@ -102,7 +101,7 @@ def evaluate(study: Study, user: Actor, dataset: str, model: str | None = None) 
     cases = every.loc[rows.index]
     table = pd.concat(
         [
-            cases[list(_TRAITS)],
+            cases[list(traits.COLUMNS)],
             scores.of_ai(rows),
             rows[["probability", "head_probability"]],
             stored.fitted.explained(features).add_prefix("explained "),

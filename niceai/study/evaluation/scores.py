@@ -11,13 +11,13 @@ from niceai.box import BOX_COLUMNS
 from niceai.model.comparators import LABELS
 from niceai.stats.roc import youden_cutoff
 from niceai.store import queries
-from niceai.store.tables import Comparator, ComparatorScore
+from niceai.store.tables import Case, Comparator, ComparatorScore
 from niceai.study import access, accounts
 from niceai.study.actor import Actor
 from niceai.study.evaluation.analysis import Rival
 from niceai.study.evaluation.readers import reader_column
 from niceai.study.evaluation.sample import CutOff
-from niceai.study.modelling import cohort, models
+from niceai.study.modelling import models
 from niceai.study.modelling.models import StoredModel
 from niceai.study.workspace import Study
 
@@ -35,7 +35,8 @@ def of_ai(rows: pd.DataFrame) -> pd.DataFrame:
 
 def of_readers(session: Session, dataset_ids: list[int], two_class: dict[str, int]) -> pd.DataFrame:
     """By case, the columns of every `Reader`."""
-    reads = queries.last_blind(queries.reads(session, dataset_ids)).set_index("case_pk")
+    every = queries.reads(session, dataset_ids, only=(*nice.CATEGORIES, "diagnosis"))
+    reads = queries.last_blind(every).set_index("case_pk")
     labels = accounts.reader_labels(session, hide_names=True)
     stated = reads["diagnosis"].map(two_class).astype(float)
     # A stated class that is neither of the two is a call, but for neither side.
@@ -90,8 +91,10 @@ class Tuning:
         except access.HeldBack as held:
             return cls(pd.DataFrame(), f"dataset {', '.join(held.datasets)} is held back")
         out_of_fold = models.training_cases(study, user, model).query("dataset == 'B'")
+        query = select(Case.id, Case.histology_class).where(Case.dataset_id.in_(ids))
         with study.read() as session:
-            cases = cohort.with_boxes(session, ids)
+            cases = queries.frame(session, query.where(queries.is_included())).set_index("id")
+            cases = cases.join(queries.model_boxes(session, ids))
             grades = of_readers(session, ids, two_class)
         scores = of_ai(out_of_fold.join(cases[list(BOX_COLUMNS)], how="inner"))
         truth = cases["histology_class"].map(two_class).astype(float)

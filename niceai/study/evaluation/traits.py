@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+COLUMNS = ("histology_class", "size_mm", "location", "morphology", "light")
 NOT_RECORDED = "not recorded"
 DIMINUTIVE_MM = 5
 MOST_LEVELS = 12

@@ -7,13 +7,13 @@ import pandas as pd
 from niceai.model.comparators import LABELS as COMPARATORS
 from niceai.nice import LABELS
 from niceai.stats.accuracy import MEASURES
-from niceai.study.agreement.wording import Worded
 from niceai.study.evaluation import cells
 from niceai.study.evaluation.analysis import Analysis
 from niceai.study.evaluation.cells import figure
 from niceai.study.evaluation.cohort import Cohort
 from niceai.study.evaluation.readers import Reader
 from niceai.study.evaluation.sample import Performance
+from niceai.study.worded import Worded
 
 INTERVALS = (
     "Adenoma is the positive class. In brackets, 95% intervals, which keep whole groups "

@@ -27,7 +27,6 @@ class Agreement:
     each: list[agreement.BetweenReaders]
     habits: agreement.Habits
     histology: agreement.AgainstHistology | None
-    histology_of: list[str]
 
 
 @dataclass(frozen=True)
@@ -122,7 +121,6 @@ def _agreement(study: Study, user: Actor, read: list[str], described: list[str])
         agreement.each_dataset(study, user, read) if len(read) > 1 else [],
         agreement.reader_habits(study, user, read),
         agreement.against_histology(study, user, known) if known else None,
-        known,
     )
 
 

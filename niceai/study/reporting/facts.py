@@ -1,10 +1,11 @@
 """What was done with each dataset, in counts, as far as the user may know it."""
 
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 
 import pandas as pd
-from sqlalchemy import func, select
+from sqlalchemy import case, func, select
 
 from niceai.errors import UserError, some
 from niceai.nice import CATEGORIES, Histology
@@ -76,32 +77,34 @@ def _flow(study: Study, view: View) -> dict[str, str]:
     histology = bool(access.grant(study, view, Material.HISTOLOGY))
     # Counting reads shows none of them, so it is no exposure.
     reads = view.allows(Material.READS)
+    fate = case(
+        (Case.excluded.is_not(None), "by hand"),
+        (~is_included(), "by the meeting"),
+        else_=Case.histology_class,
+    )
+    fates = select(fate.label("fate")).where(Case.dataset_id == view.dataset_id).subquery()
+    query = select(fates.c.fate, func.count()).group_by(fates.c.fate)
     with study.read() as session:
-        columns = select(Case.histology_class, Case.excluded, is_included().label("included"))
-        every = queries.frame(session, columns.where(Case.dataset_id == view.dataset_id))
-        every = every.astype({"included": bool})
+        cases = Counter(dict(session.execute(query).all()))
         grades = queries.reference_grades(session, [view.dataset_id])["source"]
         boxes = queries.model_boxes(session, [view.dataset_id])["source"]
-    cases, by_hand = every[every["included"]], every["excluded"].notna()
+    included = sum(cases[each] for each in Histology)
     counts = {
-        "Imported": (len(every), True),
-        "Excluded by a coordinator": (by_hand.sum(), True),
-        "Excluded by the meeting": ((~every["included"] & ~by_hand).sum(), True),
-        "Included": (len(cases), True),
-        **{
-            f"Histology: {each}": ((cases["histology_class"] == each).sum(), histology)
-            for each in Histology
-        },
+        "Imported": (cases.total(), True),
+        "Excluded by a coordinator": (cases["by hand"], True),
+        "Excluded by the meeting": (cases["by the meeting"], True),
+        "Included": (included, True),
+        **{f"Histology: {each}": (cases[each], histology) for each in Histology},
         **{
             name: (count, reads)
             for name, count in {
                 "Grades: by consensus": (grades == "consensus").sum(),
                 "Grades: mean of the blind reads": (grades == "mean").sum(),
-                "Grades: none": len(cases) - len(grades),
+                "Grades: none": included - len(grades),
                 "Box: by consensus": (boxes == "consensus").sum(),
                 "Box: median of the readers'": (boxes == "readers").sum(),
                 "Box: imported": (boxes == "imported").sum(),
-                "Box: none": len(cases) - len(boxes),
+                "Box: none": included - len(boxes),
             }.items()
         },
     }
@@ -112,7 +115,7 @@ def _flow(study: Study, view: View) -> dict[str, str]:
 def reading(study: Study, user: Actor, names: Iterable[str]) -> Reading:
     ids = [view.dataset_id for view in access.require(study, user, names, Material.READS)]
     with study.read() as session:
-        every = queries.reads_for_agreement(session, ids)
+        every = queries.reads_for_agreement(session, ids, only=(*CATEGORIES, "source", "x"))
         people = {row.id: row for row in session.scalars(select(User))}
     graded = every[list(CATEGORIES)].notna().any(axis=1)
     counted, repeats = (

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import pandas as pd
 
 from niceai.stats.agreement.sampled import Mean
-from niceai.study.agreement.wording import Worded
 from niceai.study.evaluation.cells import figure
 from niceai.study.reporting.contents import Contents
+from niceai.study.worded import Worded
 
 OPEN = "Not in this report."
 

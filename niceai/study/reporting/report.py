@@ -17,7 +17,6 @@ from niceai.store.tables import now
 from niceai.study import audit
 from niceai.study.actor import Actor
 from niceai.study.agreement import wording as agreement_wording
-from niceai.study.agreement.wording import Worded
 from niceai.study.assisted import wording as round_wording
 from niceai.study.blinding import Phase
 from niceai.study.evaluation import cells, charts, wording
@@ -26,6 +25,7 @@ from niceai.study.evaluation.readers import Rule
 from niceai.study.reporting import guidelines
 from niceai.study.reporting.contents import Contents, gather
 from niceai.study.reporting.methods import methods
+from niceai.study.worded import Worded
 from niceai.study.workspace import Study
 
 _VALUES_SHOWN = 15
@@ -138,12 +138,9 @@ def _agreement(found: Contents) -> Iterator[Block]:
         words.diagnosis(between),
         *(table(habits) for table in (words.bias, words.repeats)),
         *([words.overlap(habits)] if found.reading and found.reading.with_box else []),
+        *([words.histology(result.histology)] if result.histology else []),
     ]
     yield from (worded for worded in tables if not worded.table.empty)
-    if result.histology and not (against := words.histology(result.histology)).table.empty:
-        yield Worded(
-            f"{against.title}: {', '.join(result.histology_of)}", against.table, against.notes
-        )
 
 
 def _adjudication(found: Contents) -> Iterator[Block]:

@@ -3,7 +3,7 @@ import pytest
 from niceai.box import Box
 from niceai.study import agreement, settings
 from niceai.study.actor import SYSTEM
-from niceai.study.agreement import DERIVED
+from niceai.study.agreement import DERIVED, wording
 from niceai.study.agreement.between import STATED
 from tests.builders import add_case, add_read
 
@@ -31,6 +31,21 @@ def test_bias_drift_repeats_and_overlap(study, readers):
     assert (exact.value, exact.n) == (0.75, 4)
     assert found.overlap["reader-1", "reader-2"].value == pytest.approx(1 / 3)
     assert found.overlap["reader-1", "reader-3"].reason == "no case has a box from both"
+
+
+def test_a_lean_to_one_type_shows_though_it_cancels_over_all_six(study, readers):
+    for _ in range(4):
+        case = add_case(study)
+        add_read(study, case, readers[0], [3] * 6)
+        add_read(study, case, readers[1], (2, 4, 2, 4, 3, 3))
+
+    found = agreement.reader_habits(study, SYSTEM, "C")
+    own = found.bias["reader-2"]
+    assert (own["all"].value, own["towards_type2"].value) == pytest.approx((0, 4 / 6))
+    assert wording.bias(found).notes[:2] == (
+        "reader-1 leans more to Type 1 than the rest by 0.67.",
+        "reader-2 leans more to Type 2 than the rest by 0.67.",
+    )
 
 
 def test_accuracy_counts_a_tie_as_wrong_and_leaves_out_other_classes(study, readers):

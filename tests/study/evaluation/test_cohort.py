@@ -12,7 +12,8 @@ def test_counts_and_pairwise_tests(study):
     for dataset, adenomas, hyperplastic in (("A", 6, 2), ("B", 3, 5), ("C", 2, 2)):
         for histology in ["adenoma"] * adenomas + ["hyperplastic"] * hyperplastic:
             size = {"A": 5, "B": 12}.get(dataset)
-            add_case(study, dataset, histology=histology, size_mm=size, patient_id=dataset)
+            patient = dataset if histology == "adenoma" else dataset.lower()
+            add_case(study, dataset, histology=histology, size_mm=size, patient_id=patient)
     add_case(study, "A", histology=None)
     add_case(study, "B", excluded="blurred")
 

@@ -1,0 +1,18 @@
+"""Worded tables in a terminal."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from niceai.cli.context import say, show_table
+
+if TYPE_CHECKING:
+    from niceai.study.worded import Worded
+
+
+def show_worded(tables: Iterable[Worded]) -> None:
+    for worded in tables:
+        show_table(worded.table, worded.title)
+        for line in worded.notes:
+            say(f"  {line}")
