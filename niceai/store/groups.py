@@ -6,6 +6,8 @@ from numpy.typing import NDArray
 
 from niceai.stats.split import linked
 
+COLUMNS = ("patient_id", "lesion_id", "image_id")
+
 
 def numbers(cases: pd.DataFrame, *, join_doubtful: bool = False) -> NDArray[np.int32]:
     """A number for each case, from its `patient_id`, `lesion_id` and `image_id`.
@@ -28,6 +30,23 @@ def numbers(cases: pd.DataFrame, *, join_doubtful: bool = False) -> NDArray[np.i
     merged = np.arange(len(cases), dtype=np.int32)
     merged[sole["group"]] = sole["owner"]
     return merged[group]
+
+
+def related(cases: pd.DataFrame, others: pd.DataFrame) -> pd.Series:
+    """Which of `cases` share a patient, a lesion or an image with one of `others`.
+
+    As in `numbers`, two known patients never share a lesion. A doubtful match counts.
+    """
+    both = pd.concat([cases[list(COLUMNS)], others[list(COLUMNS)]], ignore_index=True)
+    patient, lesion = (_codes(both[name]) for name in ("patient_id", "lesion_id"))
+    other = np.arange(len(both)) >= len(cases)
+    found = (
+        both["image_id"].isin(others["image_id"])
+        | patient.isin(patient[other].dropna())
+        | lesion.isin(lesion[other & patient.isna()].dropna())
+        | (patient.isna() & lesion.isin(lesion[other].dropna()))
+    )
+    return found[~other].set_axis(cases.index)
 
 
 def labels(cases: pd.DataFrame) -> pd.Series:

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from importlib.metadata import version
 
 import pandas as pd
-from sqlalchemy import Select, select
 
 from niceai import nice
 from niceai.model import fitting
@@ -13,8 +12,8 @@ from niceai.model.recipes import Recipe
 from niceai.stats import bootstrap
 from niceai.stats.agreement import compare
 from niceai.stats.roc import auroc
-from niceai.store import queries
-from niceai.store.tables import Case, Dataset, now
+from niceai.store import groups, queries
+from niceai.store.tables import Dataset, now
 from niceai.study import settings
 from niceai.study.modelling import cohort, networks
 from niceai.study.workspace import Study
@@ -27,13 +26,12 @@ def notes(
     study: Study, offered: pd.DataFrame, unreadable: int, categories: Sequence[str]
 ) -> tuple[str, ...]:
     """What was left out, and what to beware of."""
-
-    def of(name: str) -> Select[int]:
-        return select(Case.id).join(Dataset).where(Dataset.name == name, queries.is_included())
-
     with study.read() as session:
-        in_a, in_b = (len(session.scalars(of(name)).all()) for name in cohort.TRAINED_ON)
-        shared = len(session.scalars(of("B").where(cohort.related_to(of("A")))).all())
+        a, b = (
+            cohort.identities(session, Dataset.name == name, queries.is_included())
+            for name in cohort.TRAINED_ON
+        )
+    in_a, in_b, shared = len(a), len(b), int(groups.related(b, a).sum())
     from_a = int((offered["dataset"] == "A").sum())
     unlabelled = (in_a if from_a else 0) + in_b - len(offered)
     remarks = {
@@ -42,7 +40,7 @@ def notes(
         f"Cases left out for lack of a box, or of both grades and histology: {unlabelled:,}.": (
             unlabelled
         ),
-        f"Cases left out as unreadable or flat: {unreadable:,}. Scoring lists them.": (unreadable),
+        f"Cases left out as unreadable or flat: {unreadable:,}. Scoring lists them.": unreadable,
         f"The linear fits took a random {cohort.MOST_FROM_A:,} cases of A.": from_a
         > cohort.MOST_FROM_A,
         f"Cases of B that share a patient, lesion or image with A: {shared:,}. The figures on B "

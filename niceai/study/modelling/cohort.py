@@ -5,14 +5,14 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 
 import pandas as pd
-from sqlalchemy import ColumnElement, Select, func, select
-from sqlalchemy.orm import Session, aliased
+from sqlalchemy import ColumnElement, select
+from sqlalchemy.orm import Session
 
 from niceai import nice
 from niceai.box import BOX_COLUMNS, Box
 from niceai.errors import UserError
 from niceai.imaging.crop import Crop, crop
-from niceai.store import queries
+from niceai.store import groups, queries
 from niceai.store.tables import Case, Dataset
 from niceai.study import access, images, settings
 from niceai.study.actor import SYSTEM, Actor
@@ -77,19 +77,7 @@ def labelled(study: Study, names: Iterable[str]) -> pd.DataFrame:
 
 def training_cohort(study: Study, user: Actor = SYSTEM) -> pd.DataFrame:
     """The cases of A and B that have a box and a label. Refuses while any case is a leak."""
-    trained = select(Case.id).join(Dataset).where(Dataset.name.in_(TRAINED_ON))
-    tested = select(Case.id).join(Dataset).where(~Dataset.name.in_(TRAINED_ON), ~Dataset.practice)
-    trained, tested = (query.where(queries.is_included()) for query in (trained, tested))
-    with study.read() as session:
-        leaked = session.scalars(tested.where(related_to(trained))).all()
-        sources = session.scalars(trained.where(related_to(tested))).all() if leaked else []
-    if leaked:
-        raise UserError(
-            "A patient, lesion or image would be both trained and tested on. "
-            f"In a test dataset: {names_of(study, user, leaked)}. "
-            f"In A or B: {names_of(study, user, sources)}. "
-            "Move or exclude one side on the Cases page, then train again."
-        )
+    _refuse_leaks(study, user)
     cases = labelled(study, TRAINED_ON)
     return cases[usable(cases)]
 
@@ -99,22 +87,10 @@ def usable(cases: pd.DataFrame) -> pd.Series:
     return cases["x"].notna() & cases[["adenoma", *nice.CATEGORIES]].notna().any(axis=1)
 
 
-def related_to(case_pks: Select[int]) -> ColumnElement[bool]:
-    """For a query on `Case`: it shares a patient, a lesion or an image with one of these.
-
-    Lesions may be numbered within each patient, so two known patients never share one.
-    """
-    other = aliased(Case)
-    chosen = other.id.in_(case_pks.correlate(None))
-    patient, lesion = func.lower(other.patient_id), func.lower(other.lesion_id)
-    lesions = select(lesion).where(chosen, lesion.is_not(None))
-    own_lesion = func.lower(Case.lesion_id)
-    return (
-        Case.image_id.in_(select(other.image_id).where(chosen))
-        | func.lower(Case.patient_id).in_(select(patient).where(chosen, patient.is_not(None)))
-        | (Case.patient_id.is_(None) & own_lesion.in_(lesions))
-        | own_lesion.in_(lesions.where(patient.is_(None)))
-    )
+def identities(session: Session, *conditions: ColumnElement[bool]) -> pd.DataFrame:
+    """What `groups.related` needs, by `case_pk`. The conditions are on `Case` and `Dataset`."""
+    query = select(Case.id, *(getattr(Case, name) for name in groups.COLUMNS)).join(Dataset)
+    return queries.frame(session, query.where(*conditions)).set_index("id")
 
 
 def names_of(study: Study, user: Actor, case_pks: Collection[int], limit: int = 10) -> str:
@@ -142,3 +118,18 @@ def fingerprint_of_b(study: Study) -> str:
     """Of B by itself, since A's cases could lend its groups other names."""
     b = labelled(study, ["B"])
     return fingerprint(b[usable(b)])
+
+
+def _refuse_leaks(study: Study, user: Actor) -> None:
+    for_training = Dataset.name.in_(TRAINED_ON)
+    with study.read() as session:
+        trained = identities(session, queries.is_included(), for_training)
+        tested = identities(session, queries.is_included(), ~for_training, ~Dataset.practice)
+    if leaked := tested.index[groups.related(tested, trained)].tolist():
+        sources = trained.index[groups.related(trained, tested)].tolist()
+        raise UserError(
+            "A patient, lesion or image would be both trained and tested on. "
+            f"In a test dataset: {names_of(study, user, leaked)}. "
+            f"In A or B: {names_of(study, user, sources)}. "
+            "Move or exclude one side on the Cases page, then train again."
+        )

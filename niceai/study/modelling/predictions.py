@@ -17,7 +17,7 @@ from niceai.imaging.crop import SIDE
 from niceai.model.features import INTERPRETABLE
 from niceai.model.limits import OTHER_LIGHT
 from niceai.model.prediction import Prediction
-from niceai.store import queries, tables
+from niceai.store import groups, queries, tables
 from niceai.store.tables import Case, Dataset, Image, ModelCase, PredictionDetail
 from niceai.study import access
 from niceai.study.actor import Actor
@@ -62,8 +62,7 @@ def prediction_table(
     model = model or models.active_model(study, user)
     with study.read() as session:
         rows = stored_rows(session, model, view.dataset_id)
-    rows["warnings"] = rows["warnings"].astype(str).str.replace("\n", " ")
-    return rows.drop(columns="clean_key")
+    return rows.drop(columns="clean_key").assign(warnings=_on_one_line(rows["warnings"]))
 
 
 def feature_table(
@@ -137,11 +136,11 @@ def needing_attention(study: Study, user: Actor, dataset: str, model: StoredMode
     """`case` and `remark` for the cases that have no scores, stale ones, or a warning."""
     view = access.require_one(study, user, dataset, Material.AI)
     name = Case.case_id if access.grant(study, view, Material.CASE_IDS) else Case.alias
-    rows = prediction_table(study, user, dataset, model)
     with study.read() as session:
+        rows = answers(session, model, view.dataset_id)
         query = select(Case.id, name.label("case")).where(_included(view.dataset_id))
         cases = queries.frame(session, query).set_index("id")
-    remark = rows["problem"].astype(object).fillna(rows["warnings"])
+    remark = rows["problem"].astype(object).fillna(_on_one_line(rows["warnings"]))
     remark = remark.mask(rows["stale"], "Stale: its box or its image has changed since.")
     cases["remark"] = remark.reindex(cases.index, fill_value="Not scored yet.")
     return cases[cases["remark"] != ""].sort_values(["remark", "case"], ignore_index=True)
@@ -153,7 +152,25 @@ def needing_attention(study: Study, user: Actor, dataset: str, model: StoredMode
 def stored_rows(
     session: Session, model: StoredModel, dataset_id: int, case_pk: int | None = None
 ) -> pd.DataFrame:
-    trained = select(ModelCase.case_pk).filter_by(model_id=model.id)
+    """`answers`, and `fitted_on`."""
+    rows = answers(session, model, dataset_id, groups.COLUMNS, case_pk)
+    return rows.drop(columns=list(groups.COLUMNS)).assign(fitted_on=fitted_on(session, model, rows))
+
+
+def fitted_on(session: Session, model: StoredModel, cases: pd.DataFrame) -> pd.Series:
+    """Which of these cases it was fitted on, or on their patient, lesion or image."""
+    trained = Case.id.in_(select(ModelCase.case_pk).filter_by(model_id=model.id))
+    return groups.related(cases, cohort.identities(session, trained))
+
+
+def answers(
+    session: Session,
+    model: StoredModel,
+    dataset_id: int,
+    of_case: Sequence[str] = (),
+    case_pk: int | None = None,
+) -> pd.DataFrame:
+    """By `case_pk`: the `COLUMNS`, the box, `clean_key`, `stale` and these columns of the case."""
     chosen = (
         _included(dataset_id) if case_pk is None else _included(dataset_id) & (Case.id == case_pk)
     )
@@ -162,8 +179,7 @@ def stored_rows(
             Row.case_pk,
             *(getattr(Row, name) for name in (*COLUMNS, *BOX_COLUMNS, "clean_key")),
             (Row.clean_key != Image.clean_key).label("stale"),
-            cohort.related_to(trained).label("fitted_on"),
-            Case.light,
+            *(getattr(Case, name) for name in (*of_case, "light")),
         )
         .select_from(Row)
         .join(Case)
@@ -183,11 +199,11 @@ def stored_rows(
         ]
     now = queries.model_boxes(session, [dataset_id], case_pk=case_pk).reindex(rows.index)
     moved = (rows[list(BOX_COLUMNS)].fillna(-1) != now[list(BOX_COLUMNS)].fillna(-1)).any(axis=1)
-    return rows.assign(stale=rows["stale"].eq(True) | moved, fitted_on=rows["fitted_on"].eq(True))
+    return rows.assign(stale=rows["stale"].eq(True) | moved)
 
 
-def store(study: Study, model: StoredModel, answers: Sequence[Answer]) -> None:
-    packed = {answer.case_pk: _pack(model, answer) for answer in answers}
+def store(study: Study, model: StoredModel, batch: Sequence[Answer]) -> None:
+    packed = {answer.case_pk: _pack(model, answer) for answer in batch}
     with study.write() as session:
         if session.get(tables.Model, model.id) is None:
             raise UserError(f"Model {model.name} was deleted while it was scoring.")
@@ -202,6 +218,10 @@ def store(study: Study, model: StoredModel, answers: Sequence[Answer]) -> None:
 
 def _included(dataset_id: int) -> ColumnElement[bool]:
     return (Case.dataset_id == dataset_id) & queries.is_included()
+
+
+def _on_one_line(warnings: pd.Series) -> pd.Series:
+    return warnings.astype(str).str.replace("\n", " ")
 
 
 def _vectors(

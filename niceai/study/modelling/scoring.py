@@ -49,7 +49,7 @@ def predict(
     ids = [view.dataset_id for view in access.require(study, user, names, Material.PROGRESS)]
     with study.read() as session:
         cases = cohort.with_boxes(session, ids)
-        stored = [predictions.stored_rows(session, model, dataset_id) for dataset_id in ids]
+        stored = [predictions.answers(session, model, dataset_id) for dataset_id in ids]
     holding = [pk for rows in stored for pk in rows.index[rows["score"].notna() & ~rows["stale"]]]
     due = cases.drop(index=holding)
     boxed = due[due["x"].notna()]

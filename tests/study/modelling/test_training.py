@@ -141,6 +141,7 @@ PIXELS = np.zeros((96, 128, 3), np.uint8)
     ("training_case", "test_case", "refused"),
     [
         ({"patient_id": "p1"}, {"patient_id": "P1"}, True),
+        ({"patient_id": "ä1"}, {"patient_id": "Ä1"}, True),
         ({"lesion_id": "7"}, {"lesion_id": "7"}, True),
         ({"lesion_id": "7", "patient_id": "p1"}, {"lesion_id": "7"}, True),
         ({"lesion_id": "7"}, {"lesion_id": "7", "patient_id": "p2"}, True),
