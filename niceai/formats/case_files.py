@@ -3,6 +3,7 @@
 import json
 import posixpath
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -24,7 +25,7 @@ _UPLOAD_PREFIX: Final = re.compile(r"^[0-9a-f]{8}-")
 """What Label Studio puts before the name of an uploaded file."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Located:
     """A record with its image's name in the bundle, or else why there is none."""
 
@@ -185,8 +186,9 @@ def _locate(bundle: Bundle, record: CaseRecord, beside: str, *, by_name_alone: b
 
 def _refuse_shared_files(cases: list[Located]) -> tuple[list[Located], list[Problem]]:
     """`p1/1.jpg` and `p2/1.jpg` are two images, even if only one `1.jpg` was uploaded."""
+    uses = Counter(case.file for case in cases)
     paths: dict[str | None, set[str]] = {}
-    for case in cases:
+    for case in (case for case in cases if uses[case.file] > 1):
         path = posixpath.normpath(tidy_path(case.record.image)).casefold()
         paths.setdefault(case.file, set()).add(path.removesuffix(suffix_of(case.file or "")))
     confused = {

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Mapping
+from functools import cache
 from typing import Final
 
 from niceai.formats.cells import (
@@ -106,6 +107,8 @@ def read(
     kept = _kept_columns(table, fields)
     dated = [i for i, field in enumerate(fields) if field == "exam_date"]
     date = date_reader(row.cells[i] for row in table.rows for i in dated)
+    in_mm, in_cm = _size(table, "mm"), _size(table, "cm")
+    location, morphology, light = map(_usual, (LOCATIONS, _MORPHOLOGIES, _LIGHTS))
     cases, problems = [], []
     for row in table.rows:
         cells = Cells(table, row, fields, where(row.number))
@@ -119,11 +122,10 @@ def read(
             lesion_id=cells.value("lesion_id", _identifier),
             histology=cells.value("histology", str),
             histology_class=cells.value("histology_class", _CLASSES),
-            size_mm=cells.value("size_mm", _size(table, "mm"))
-            or cells.value("size_cm", _size(table, "cm")),
-            location=cells.value("location", _usual(LOCATIONS)),
-            morphology=cells.value("morphology", _usual(_MORPHOLOGIES)),
-            light=cells.value("light", _usual(_LIGHTS)),
+            size_mm=cells.value("size_mm", in_mm) or cells.value("size_cm", in_cm),
+            location=cells.value("location", location),
+            morphology=cells.value("morphology", morphology),
+            light=cells.value("light", light),
             exam_date=cells.value("exam_date", date),
             excluded=cells.value("excluded", reason),
             extra={name: row.cells[i] for i, name in kept.items() if row.cells[i]},
@@ -155,7 +157,7 @@ def _identifier(cell: str) -> str:
 
 def _usual(words: Mapping[str, str]) -> Callable[[str], str]:
     """A parser that gives a known word its usual spelling, and keeps any other as typed."""
-    return lambda cell: words.get(header_key(cell), cell)
+    return cache(lambda cell: words.get(header_key(cell), cell))
 
 
 def _size(table: Table, unit: str) -> Callable[[str], float | None]:

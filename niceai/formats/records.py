@@ -23,7 +23,7 @@ class Problem:
         return f"{self.where}: {self.cause}"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class StatedBox:
     """A box as a file gives it: from its top left corner, unrounded and unchecked."""
 
@@ -61,7 +61,7 @@ class StatedBox:
         return _upright(box, across, down, orientation) if turned else box
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class GradeRecord:
     """One reader's read of one case. `grades` maps a category to 1-5; a missing one is left out."""
 
@@ -86,7 +86,7 @@ class GradeRecord:
     revision: int | None = None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class CaseRecord:
     """One polyp in one image. None means that the file does not say.
 

@@ -12,6 +12,7 @@ import warnings
 import zipfile
 from collections import Counter
 from collections.abc import Iterator
+from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Final
 
@@ -96,9 +97,11 @@ def _delimited(content: bytes, name: str) -> Grid:
     else:
         delimiter = max(_DELIMITERS, key=lambda candidate: _rows_split_alike(text, candidate))
     grid: Grid = []
+    # Equal cells share one string, since most columns hold a few words many times over.
+    tidy = lru_cache(10_000)(_tidy)
     try:
         for row in _split(text, delimiter, strict=True):
-            grid.append([_unguard(cell.strip()) for cell in row])
+            grid.append(list(map(tidy, row)))
     except csv.Error as error:
         raise UserError(
             f"{name}, row {len(grid) + 1}: a quotation mark is out of place or never closed."
@@ -120,8 +123,9 @@ def _rows_split_alike(text: str, delimiter: str) -> int:
     return max(Counter(len(row) for row in rows if len(row) > 1).values(), default=0)
 
 
-def _unguard(cell: str) -> str:
-    """Undo the two ways of keeping a cell from being run as a formula or read as a number."""
+def _tidy(cell: str) -> str:
+    """Trim a cell, and undo the two ways of keeping it from being run or read as a number."""
+    cell = cell.strip()
     return kept[1] if (kept := _KEPT_AS_TEXT.fullmatch(cell)) else unguard(cell)
 
 

@@ -13,7 +13,7 @@ from niceai.formats.case_files import Located
 from niceai.formats.records import CaseRecord, GradeRecord, Problem
 from niceai.nice import Histology, histology_class, histology_key
 from niceai.study import names
-from niceai.study.blinding import Phase, View
+from niceai.study.blinding import Phase
 from niceai.study.importing.outcome import Action
 from niceai.study.importing.stored import Stored, StoredCase
 from niceai.study.importing.upload import Scan
@@ -30,7 +30,7 @@ _WORDS: Final = {"extra": "other columns", "histology_class": "histology"}
 _SAME_POLYP_IOU: Final = 0.5
 
 
-@dataclass
+@dataclass(slots=True)
 class Step:
     """What one row does. `values` are all of a new case's attributes, or those that differ."""
 
@@ -72,13 +72,12 @@ def plan_cases(
     cases: Iterable[Located],
     scans: Mapping[str, Scan | str],
     stored: Stored,
-    views: Mapping[str, View],
     *,
     dataset: str | None,
     histology: Mapping[str, str],
 ) -> CasePlan:
     """An empty cell says nothing, so it never clears what the study holds."""
-    planner = _Planner(scans, stored, views, dataset, histology)
+    planner = _Planner(scans, stored, dataset, histology)
     checked = []
     for located in cases:
         try:
@@ -102,13 +101,12 @@ class _Planner:
         self,
         scans: Mapping[str, Scan | str],
         stored: Stored,
-        views: Mapping[str, View],
         dataset: str | None,
         histology: Mapping[str, str],
     ) -> None:
-        self.scans, self.stored, self.views, self.dataset = scans, stored, views, dataset
+        self.scans, self.stored, self.dataset = scans, stored, dataset
         self.plan = CasePlan()
-        self.spelling = {names.key(name): name for name in views}
+        self.spelling = {names.key(name): name for name in stored.phases}
         # A word that was asked about once is known from then on.
         self.answers = {
             histology_key(case.histology): case.histology_class
@@ -121,7 +119,7 @@ class _Planner:
     def check(self, located: Located) -> Step:
         """The row on its own. Raises ValueError with all that is wrong with it."""
         record = located.record
-        if record.case_id:
+        if record.case_id != _composed(record.case_id):
             record = replace(record, case_id=_composed(record.case_id))
         known = self.stored.by_id.get(record.case_id or "")
         image, file = self._image(located, known)
@@ -223,11 +221,11 @@ class _Planner:
             return step
         step = replace(step, values=_differences(stored, step.values), stated=tuple(step.values))
         if step.moves:
-            for view in filter(None, map(self.views.get, (stored.dataset, step.dataset))):
-                if view.phase is not Phase.SETUP:
+            for name in (stored.dataset, step.dataset):
+                if (phase := self.stored.phases.get(name, Phase.SETUP)) is not Phase.SETUP:
                     raise ValueError(
                         f"the case would move from {stored.dataset} to {step.dataset}, and cases "
-                        f"move only in the setup phase: {view.name} is {view.phase}"
+                        f"move only in the setup phase: {name} is {phase}"
                     )
         changed = [*step.values, *([f"dataset (from {stored.dataset})"] if step.moves else [])]
         why = ", ".join(dict.fromkeys(_WORDS.get(name, name) for name in changed))

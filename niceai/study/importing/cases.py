@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Final
 
 from sqlalchemy.orm import Session
@@ -66,8 +67,16 @@ def import_cases(
     contents = case_files.read(upload.bundle, options.columns)
     files = (case.file for case in contents.cases if case.file)
     upload.scan(files, part(progress, 0, 1 if dry_run else 0.7))
+    plan_for = partial(
+        plan_cases,
+        contents.cases,
+        upload.scans,
+        dataset=options.dataset,
+        histology=options.histology,
+    )
     with study.read() as session:
-        stored, plan, reads = _plan(study, user, session, upload, contents, options)
+        plan = plan_for(stored := Stored(session))
+        reads = _plan_reads(study, user, session, plan)
         withdrawn = erased_images(session, {step.image.sha256 for step in plan.steps})
     outcome = _outcome(study, user, contents, stored, plan, reads, withdrawn, show=options.show)
     if dry_run:
@@ -77,8 +86,8 @@ def import_cases(
     # Images that are here already are stored again too, which mends any that were lost.
     originals = {step.image.sha256: step.file for step in plan.steps if step.file}
     with storing(study, upload, originals, part(progress, 0.7, 1)), study.write() as session:
-        _, again, reads_again = _plan(study, user, session, upload, contents, options)
-        if (again, reads_again) != (plan, reads):
+        holds = (now := Stored(session)).same_as(stored) or plan_for(now) == plan
+        if not holds or _plan_reads(study, user, session, plan) != reads:
             raise UserError("The study changed meanwhile, so nothing was imported. Try again.")
         dataset_ids, new_cases = save_cases(study, user, plan.steps)
         add_reads(study, user, reads, dataset_ids, new_cases)
@@ -97,25 +106,9 @@ def _checked(options: CaseOptions) -> CaseOptions:
     return replace(options, histology=answers, dataset=dataset)
 
 
-def _plan(
-    study: Study,
-    user: Actor,
-    session: Session,
-    upload: Upload,
-    contents: Contents,
-    options: CaseOptions,
-) -> tuple[Stored, CasePlan, ReadPlan]:
-    stored, views = Stored(session), access.views(study, user)
-    plan = plan_cases(
-        contents.cases,
-        upload.scans,
-        stored,
-        views,
-        dataset=options.dataset,
-        histology=options.histology,
-    )
+def _plan_reads(study: Study, user: Actor, session: Session, plan: CasePlan) -> ReadPlan:
     reads = [(Target(s.key, s.dataset, s.image), read) for s in plan.steps for read in s.reads]
-    return stored, plan, plan_reads(session, reads, views)
+    return plan_reads(session, reads, access.views(study, user))
 
 
 def _outcome(
@@ -194,7 +187,7 @@ def _lookalikes(
     stored: Stored, steps: Sequence[Step], labels: Sequence[str], *, by_id: bool
 ) -> list[Lookalike]:
     moved = {step.stored.pk for step in steps if step.stored and step.moves}
-    old = [
+    old = (
         Sighting(
             f"case {c.case_id if by_id else c.alias}",
             c.dataset,
@@ -204,7 +197,7 @@ def _lookalikes(
         )
         for c in stored.cases
         if c.pk not in moved
-    ]
+    )
     new = [
         Sighting(label, s.dataset, s.image.sha256, s.image.fingerprint, s.file_name)
         for label, s in zip(labels, steps, strict=True)

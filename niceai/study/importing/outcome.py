@@ -20,7 +20,7 @@ class Action(StrEnum):
     SKIP = "skip"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Line:
     """One good row. `details` can tell the diagnosis, so is empty until the user asks."""
 

@@ -1,13 +1,13 @@
-"""Writing a plan's cases, in a few statements however many there are."""
+"""Writing a plan's cases, the new ones a batch at a time."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, Final
 
 from sqlalchemy import insert, select
 from sqlalchemy.orm import Session
 
-from niceai.box import BOX_COLUMNS
+from niceai.box import BOX_COLUMNS, Box
 from niceai.nice import Histology
 from niceai.store.tables import Case, Image
 from niceai.store.tables.base import new_alias
@@ -17,7 +17,10 @@ from niceai.study.casework import splitting
 from niceai.study.images import Cleaning
 from niceai.study.importing.case_plan import DETAILS, Step
 from niceai.study.importing.outcome import Action
+from niceai.study.importing.upload import Scan
 from niceai.study.workspace import Study
+
+_BATCH: Final = 1000
 
 
 def save_cases(
@@ -52,53 +55,53 @@ def _change(session: Session, user: Actor, step: Step) -> None:
 
 
 def _add(session: Session, steps: Sequence[Step], dataset_ids: Mapping[str, int]) -> dict[str, int]:
-    image_ids = _add_images(session, steps, dataset_ids)
-    aliases = {step.key: new_alias() for step in steps}
-    rows = []
-    for step in steps:
-        values: dict[str, Any] = dict.fromkeys(DETAILS) | step.values
-        box = values.pop("box", None) or [None] * 4
-        rows.append(
-            {"histology_class": Histology.UNKNOWN.value, "extra": {}}
-            | values
-            | dict(zip(BOX_COLUMNS, box, strict=True))
-            | {
-                "alias": aliases[step.key],
-                "case_id": step.record.case_id or aliases[step.key],
-                "dataset_id": dataset_ids[step.dataset],
-                "image_id": image_ids[step.image.sha256],
-                "file_name": step.file_name,
-            }
-        )
-    session.connection().execute(insert(Case), rows)
-    pks = dict(session.execute(select(Case.alias, Case.id)).all())
-    return {str(key): pks[alias] for key, alias in aliases.items()}
+    image_ids, layouts = {}, {}
+    query = select(Case.dataset_id, Image.id, Image.sha256, Image.width, Image.height)
+    for row in session.execute(query.add_columns(Image.cleaning).join(Image)):
+        image_ids[row.sha256] = row.id
+        if areas := Cleaning.from_stored(row.cleaning).layout_areas:
+            layouts[row.dataset_id, row.width, row.height] = areas
+    case_pks = {}
+    for start in range(0, len(steps), _BATCH):
+        batch = steps[start : start + _BATCH]
+        images = {}
+        for step in (step for step in batch if step.image.sha256 not in image_ids):
+            layout = (dataset_ids[step.dataset], step.image.width, step.image.height)
+            images[step.image.sha256] = _image_row(step.image, layouts.get(layout, ()))
+        if images:
+            added = insert(Image).returning(Image.sha256, Image.id)
+            image_ids.update(session.connection().execute(added, list(images.values())).all())
+        rows = [_case_row(s, dataset_ids[s.dataset], image_ids[s.image.sha256]) for s in batch]
+        named = insert(Case).returning(Case.alias, Case.id)
+        pks = dict(session.connection().execute(named, rows).all())
+        case_pks.update({str(s.key): pks[row["alias"]] for s, row in zip(batch, rows, strict=True)})
+    return case_pks
 
 
-def _add_images(
-    session: Session, steps: Sequence[Step], dataset_ids: Mapping[str, int]
-) -> dict[str, int]:
-    """Give the row id of every image by its SHA-256."""
-    known, layouts = set(), {}
-    query = select(Case.dataset_id, Image.sha256, Image.width, Image.height, Image.cleaning)
-    for dataset_id, sha256, width, height, stored in session.execute(query.join(Image)):
-        known.add(sha256)
-        if areas := Cleaning.from_stored(stored).layout_areas:
-            layouts[dataset_id, width, height] = areas
-    rows = {}
-    for step in steps:
-        image = step.image
-        if image.sha256 not in known:
-            layout = (dataset_ids[step.dataset], image.width, image.height)
-            cleaning = Cleaning(layout_areas=layouts.get(layout, ()))
-            rows[image.sha256] = {
-                "sha256": image.sha256,
-                "width": image.width,
-                "height": image.height,
-                "fingerprint": image.fingerprint,
-                "cleaning": cleaning.stored(),
-                "clean_key": cleaning.key(image.sha256),
-            }
-    if rows:
-        session.connection().execute(insert(Image), list(rows.values()))
-    return dict(session.execute(select(Image.sha256, Image.id)).all())
+def _image_row(image: Scan, layout_areas: tuple[Box, ...]) -> dict[str, Any]:
+    cleaning = Cleaning(layout_areas=layout_areas)
+    return {
+        "sha256": image.sha256,
+        "width": image.width,
+        "height": image.height,
+        "fingerprint": image.fingerprint,
+        "cleaning": cleaning.stored(),
+        "clean_key": cleaning.key(image.sha256),
+    }
+
+
+def _case_row(step: Step, dataset_id: int, image_id: int) -> dict[str, Any]:
+    alias = new_alias()
+    values: dict[str, Any] = dict.fromkeys(DETAILS) | step.values
+    box = values.pop("box", None) or [None] * 4
+    return {
+        "histology_class": Histology.UNKNOWN.value,
+        "extra": {},
+        **values,
+        **dict(zip(BOX_COLUMNS, box, strict=True)),
+        "alias": alias,
+        "case_id": step.record.case_id or alias,
+        "dataset_id": dataset_id,
+        "image_id": image_id,
+        "file_name": step.file_name,
+    }

@@ -10,6 +10,7 @@ from sqlalchemy.orm import Session
 
 from niceai.box import Box
 from niceai.store.tables import Case, Dataset, Image
+from niceai.study.blinding import Phase
 from niceai.study.importing.upload import Scan
 
 
@@ -37,7 +38,7 @@ class StoredCase:
 
 
 class Stored:
-    """Every case, fetched in one query."""
+    """Every case and each dataset's phase: all of the study that a plan of cases depends on."""
 
     def __init__(self, session: Session) -> None:
         same_name = [getattr(Case, name) for name in list(StoredCase.__dataclass_fields__)[4:-3]]
@@ -50,11 +51,11 @@ class Stored:
             .join(Image)
             .order_by(Case.id)
         )
+        self.phases = {n: Phase(p) for n, p in session.execute(select(Dataset.name, Dataset.phase))}
         self.cases: list[StoredCase] = []
         self.by_image: dict[str, list[StoredCase]] = defaultdict(list)
-        for *values, x, y, w, h, sha256, width, height, looks in session.connection().execute(
-            query
-        ):
+        rows = session.connection().execute(query)
+        for *values, x, y, w, h, sha256, width, height, looks in rows:
             values += [
                 None if x is None else Box(x, y, w, h),
                 Scan(sha256, width, height, 1, looks),
@@ -63,3 +64,6 @@ class Stored:
             self.by_image[sha256].append(case)
         # An export names cases by alias unless it is asked for their ids.
         self.by_id = {c.alias: c for c in self.cases} | {c.case_id: c for c in self.cases}
+
+    def same_as(self, other: "Stored") -> bool:
+        return (self.phases, self.cases) == (other.phases, other.cases)
