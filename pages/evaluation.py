@@ -102,11 +102,7 @@ if not (testable := evaluating.testable(study, user)):
         else "The evaluation shows here once a coordinator opens a test dataset."
     )
     st.stop()
-try:
-    active = models.active_model(study, user).name
-except models.NoModel as missing:
-    st.info(plain(missing))
-    st.stop()
+active = models.active_model(study, user).name
 with bar:
     names = [model.name for model in models.listed(study, user)]
     model = st.selectbox("Model", names, names.index(active), width=180)

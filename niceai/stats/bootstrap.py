@@ -52,9 +52,8 @@ def resample(groups: ArrayLike, *, resamples: int = RESAMPLES, seed: int = SEED)
     """Draw the groups with replacement. `groups` holds one label per case."""
     labels, group = np.unique(np.asarray(groups), return_inverse=True)
     count = len(labels)
-    counts = np.ones((1 + resamples, count))
+    counts, chance = np.ones((1 + resamples, count)), np.random.default_rng(seed)
     if count:
-        draws = np.random.default_rng(seed).integers(count, size=(resamples, count))
-        for row, drawn in zip(counts[1:], draws, strict=True):
-            row[:] = np.bincount(drawn, minlength=count)
+        for row in counts[1:]:
+            row[:] = np.bincount(chance.integers(count, size=count), minlength=count)
     return Resamples(counts[:, group], group)

@@ -10,7 +10,7 @@ from typing import Final
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy import stats
+from scipy.special import stdtrit
 
 from niceai.stats.estimate import Estimate
 
@@ -91,4 +91,4 @@ class Answers:
 
 
 def _margin(variance: float, freedom: float) -> float:
-    return float(stats.t.isf(0.025, freedom) * np.sqrt(variance)) if variance > _NOTHING else 0.0
+    return float(stdtrit(freedom, 0.975) * np.sqrt(variance)) if variance > _NOTHING else 0.0

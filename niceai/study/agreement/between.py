@@ -35,6 +35,11 @@ class BetweenReaders:
     imported: int
     """How many of the reads were imported, not typed here."""
 
+    @property
+    def shared(self) -> int:
+        """How many cases two readers or more graded. The others say nothing of agreement."""
+        return self.grades.means["exact"].estimate.n
+
 
 def between_readers(
     study: Study,

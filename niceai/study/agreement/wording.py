@@ -44,7 +44,8 @@ def summary(result: BetweenReaders) -> str:
     means = result.grades.means
     return (
         f"Spearman {means['spearman'].text()}, Kendall {means['kendall'].text()}\n"
-        f"Datasets: {', '.join(result.datasets)}. Cases: {len(result.names)}. "
+        f"Datasets: {', '.join(result.datasets)}. Cases: {len(result.names):,}, of which "
+        f"{result.shared:,} were graded by two or more. "
         f"Readers: {', '.join(result.readers) or 'none'}."
     )
 
@@ -129,7 +130,7 @@ def bias(habits: Habits) -> Worded:
     ]
     lean = f"{ASPECTS[LEAN]}: The mean of all six, with the signs of the Type 1 grades reversed."
     notes = (*marked, *_meanings(["bias"]), lean)
-    return Worded("Against the rest", _by_reader(habits.bias, "bias"), notes)
+    return Worded("Against the rest: bias, in grades", _by_reader(habits.bias, "bias"), notes)
 
 
 def drift(habits: Habits) -> Worded:

@@ -23,7 +23,7 @@ def p_value(p: float | None, reason: str | None = None) -> str:
 
 
 def chi_square(test: ChiSquare) -> str:
-    return p_value(test.p, test.reason) + "*" * test.sparse
+    return p_value(test.p, test.reason) + "†" * test.sparse
 
 
 def size(estimate: Estimate) -> dict[str, object]:

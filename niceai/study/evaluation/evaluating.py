@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from niceai import nice
-from niceai.errors import UserError
+from niceai.errors import NothingYet, UserError
 from niceai.model.comparators import LABELS
 from niceai.store import queries
 from niceai.study import access, accounts, datasets, settings
@@ -93,7 +93,7 @@ def evaluate(study: Study, user: Actor, dataset: str, model: str | None = None) 
         rows = rows.assign(clean_key=every["clean_key"])[why.isna()]
         left_out = why.value_counts().to_dict()
         if rows.empty:
-            raise UserError(_nothing_counts(dataset, left_out))
+            raise NothingYet(_nothing_counts(dataset, left_out))
         grades = scores.of_readers(session, [view.dataset_id], two_class).reindex(rows.index)
         labels = accounts.reader_labels(session, hide_names=view.hides_names)
         kept, kept_scores = scores.of_comparators(session, stored, sources(rows))

@@ -263,7 +263,7 @@ def cohort(found: Cohort) -> list[Worded]:
     )
     note = (
         "p from Pearson's chi-square test, on the cases where the trait is recorded, taking cases "
-        "to be independent. * An expected count is below 5, so p is rough."
+        "to be independent. † An expected count is below 5, so p is rough."
     )
     differences = Worded("Do the datasets differ?", tests.reset_index(names="Datasets"), (note,))
     return [Worded("Cohort", counts), *([differences] if len(tests) else [])]

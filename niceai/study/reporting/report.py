@@ -86,7 +86,7 @@ def _summary(found: Contents) -> Iterator[str]:
         between = found.agreement.between
         means = between.grades.means
         yield (
-            f"On {len(between.names):,} cases, the readers ({', '.join(between.readers)}) agreed "
+            f"On {between.shared:,} cases, the readers ({', '.join(between.readers)}) agreed "
             f"at Spearman {means['spearman'].text()} and Kendall {means['kendall'].text()} "
             "(mean ± SD)."
         )

@@ -26,7 +26,7 @@ def test_counts_and_pairwise_tests(study):
     assert size.tests["B and C"].reason == "not recorded in one of the datasets"
     counts, tests = (worded.table for worded in wording.cohort(found))
     assert counts.set_index("Trait").loc["Size: 5 mm or less", "Dataset A"] == "8 (88.9%)"
-    assert tests.loc[0, "Histology"] == f"{expected:.3f}*"
+    assert tests.loc[0, "Histology"] == f"{expected:.3f}†"
 
 
 def test_it_obeys_the_phase_of_every_dataset(study, coordinator):

@@ -53,6 +53,15 @@ def test_it_holds_every_part_and_nothing_of_a_patient(trained):
         assert not [word for row in rows for word in (*row, "MARKED") if word in body(html)]
 
 
+def test_cases_that_one_reader_graded_are_not_counted_as_agreed_on(study):
+    first, second = (builders.add_user(study, name) for name in ("reader-1", "reader-2"))
+    for grade in (1, 2, 3, 4, 5):
+        each = builders.add_case(study)
+        for reader in (first, second) if grade <= 3 else (first,):
+            builders.add_read(study, each, reader, [grade] * 6)
+    assert "On 3 cases, the readers" in text(report(study, SYSTEM))
+
+
 def test_users_text_stays_text(trained):
     attack = "</script><img src=x>"
     settings.change(trained, SYSTEM, title=attack)
