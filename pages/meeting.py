@@ -55,10 +55,17 @@ def show_cases(shown: str) -> None:
     if order:
         st.session_state[CASE] = alias if alias in order else order[0]
         show_case(agenda, order, present, hide_names)
-    elif LISTS[shown] is LEFT:
-        st.success("No dispute is left. Accept the other cases under Agenda, and take the minutes.")
     else:
+        say_why_empty(shown)
+
+
+def say_why_empty(shown: str) -> None:
+    if LISTS[shown] is not LEFT:
         st.info("No case has been decided. Choose All cases to see the reads.")
+    elif close := len(agenda.within(max(meeting.TOLERANCES))):
+        st.success(f"No dispute is left. Under Agenda, accept the close cases ({close:,}).")
+    else:
+        st.success("No dispute is left. Download the record under Minutes.")
 
 
 def open_row(aliases: list[str]) -> None:
@@ -85,6 +92,9 @@ def show_agenda(shown: str) -> None:
             "Start the meeting to accept close cases together. Select a row to see its case."
         )
     cases = agenda.cases.loc[agenda.among(*LISTS[shown])]
+    if cases.empty:
+        say_why_empty(shown)
+        return
     columns = {"name": "Case", "state": "State", "reasons": "Why", "spread": "Widest gap"}
     table(
         cases[list(columns)].rename(columns=columns),
@@ -92,7 +102,7 @@ def show_agenda(shown: str) -> None:
         key="agenda rows",
         on_select=partial(open_row, list(cases.index)),
         selection_mode="single-row",
-        height=440,
+        height=440 if len(cases) > 11 else "content",
     )
 
 
@@ -112,17 +122,21 @@ study, user = current()
 ready = [v for v in datasets.listed(study, user) if v.phase in (Phase.ADJUDICATING, Phase.OPEN)]
 if not ready:
     st.title("Meeting")
-    st.info("A dataset's meeting starts here once a coordinator moves it to adjudicating.")
+    st.info(
+        "Readers settle their disputes here, once a coordinator moves their dataset to "
+        "adjudicating under Study, Datasets."
+    )
     st.stop()
 bar = st.container(horizontal=True, vertical_alignment="bottom")
 with bar:
+    st.title("Meeting", width="content")
     sitting = [v.name for v in ready if v.phase is Phase.ADJUDICATING] or ["C", "B"]
     view = choose_dataset(
         study, user, Material.READS, prefer=sitting, among=ready, key="meeting dataset"
     )
 agenda = meeting.agenda(study, user, view.name)
 if agenda.cases.empty:
-    st.info("This dataset has no blind reads, so there is nothing to settle.")
+    st.info("This dataset has no blind reads, so there is nothing to settle. Choose another.")
     st.stop()
 if asked := st.query_params.pop("case", None):
     st.session_state[CASE] = asked

@@ -9,6 +9,7 @@ from sqlalchemy.orm import Session
 from niceai.box import Box, median_box
 from niceai.errors import UserError
 from niceai.nice import CATEGORIES, GRADES, LABELS
+from niceai.store.queries import boxes_by_case
 from niceai.store.tables import Case, Consensus, Image, User
 from niceai.study import access, audit
 from niceai.study.actor import Actor
@@ -23,7 +24,7 @@ from niceai.study.meeting.agenda import (
     shown_outcome,
 )
 from niceai.study.meeting.attendance import Panel, convene, recording
-from niceai.study.meeting.disputes import boxes_by_case, median_grades
+from niceai.study.meeting.disputes import median_grades
 from niceai.study.workspace import Study
 
 MAX_REASON = 1000

@@ -6,8 +6,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from niceai.box import BOX_COLUMNS, Box
+from niceai.box import Box
 from niceai.nice import CATEGORIES, INDETERMINATE
+from niceai.store.queries import boxes_by_case
 from niceai.study.agreement.reads import with_diagnosis
 
 DISPUTED_SPREAD = 2
@@ -29,15 +30,6 @@ def median_grades(reads: pd.DataFrame) -> pd.DataFrame:
     """By `case_pk`. A median between two grades goes to the one nearer "uncertain"."""
     medians = reads.groupby("case_pk")[list(CATEGORIES)].median()
     return np.trunc(medians - _UNCERTAIN) + _UNCERTAIN
-
-
-def boxes_by_case(reads: pd.DataFrame) -> dict[int, list[Box]]:
-    drawn: dict[int, list[Box]] = {}
-    for case_pk, *edges in (
-        reads[["case_pk", *BOX_COLUMNS]].dropna().astype(int).to_numpy().tolist()
-    ):
-        drawn.setdefault(case_pk, []).append(Box(*edges))
-    return drawn
 
 
 def disputes(reads: pd.DataFrame) -> pd.DataFrame:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from niceai.errors import UserError
+from niceai.nice import grade_diagnosis
 from niceai.store.tables import Case
 from niceai.study import access
 from niceai.study.actor import Actor
@@ -17,6 +18,8 @@ class Verdict:
     """Its call in words, or why there is none."""
     scores: dict[str, float] | None = None
     diagnosis: str | None = None
+    cut_offs: str = ""
+    """Says that the AI and the readers are not judged at the same one."""
 
 
 def verdict(study: Study, user: Actor, alias: str) -> Verdict | None:
@@ -33,10 +36,13 @@ def verdict(study: Study, user: Actor, alias: str) -> Verdict | None:
     histology = case.histology_class
     if case.histology and case.histology.casefold() != histology:
         histology += f" ({case.histology})"
-    from niceai.study.modelling import predictions  # Late: a meeting in progress needs no model.
+    # Late: a meeting in progress needs no model.
+    from niceai.study.modelling import models, predictions
 
     try:
-        stored = predictions.case_prediction(study, user, case_pk)
+        model = models.active_model(study, user)
+        stored = predictions.case_prediction(study, user, case_pk, model)
+        cut_off = model.fitted.cut_off
     except UserError as error:
         return Verdict(histology, str(error))
     if (found := stored.prediction) is None:
@@ -48,4 +54,8 @@ def verdict(study: Study, user: Actor, alias: str) -> Verdict | None:
         *(["fitted on this case"] if stored.fitted_on else []),
     ]
     ai = " ".join([f"{', '.join(said)}.", *found.warnings])
-    return Verdict(histology, ai, found.scores, found.diagnosis)
+    cut_offs = (
+        f"The AI's diagnosis is at its own cut-off of {cut_off:.3g}. The others are at the "
+        f"formula's 0.5, where the AI's would be {grade_diagnosis(found.score)}."
+    )
+    return Verdict(histology, ai, found.scores, found.diagnosis, cut_offs)

@@ -53,6 +53,7 @@ def content(case: MeetingCase, verdict: Verdict | None, drawn: Box | None, edita
         "boxes": [choice for choice in boxes if choice["box"]],
         "drawn": drawn and str(tuple(drawn)),
         "verdicts": _verdicts(verdict),
+        "cutOffs": verdict.cut_offs if verdict else "",
         "remarks": [
             {"name": o.reader, "colour": reader_colour(o.number), "text": " ".join(o.remarks)}
             for o in case.opinions

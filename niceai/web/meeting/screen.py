@@ -10,6 +10,7 @@ import streamlit as st
 from niceai.box import Box
 from niceai.errors import UserError
 from niceai.study import meeting
+from niceai.study.blinding import Phase
 from niceai.web.canvas import draw_box
 from niceai.web.meeting.content import Json, content
 from niceai.web.session import current
@@ -34,6 +35,8 @@ def show_case(
         "place": f"{order.index(alias) + 1} of {len(order)} · {listed['state']}",
         "reasons": listed["reasons"],
         "reply": st.session_state.get(_REPLY),
+        "notStarted": agenda.view.phase is Phase.ADJUDICATING
+        and "Nothing is recorded on this screen until you press Start the meeting.",
     }
     act = partial(_act, order, present or ())
     action = _component()(key=_KEY, data=data, on_action_change=act).get("action")

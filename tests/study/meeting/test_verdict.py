@@ -1,10 +1,11 @@
 import pytest
+from sqlalchemy import update
 
 from niceai.nice import CATEGORIES
-from niceai.store.tables import Case
+from niceai.store.tables import Case, Prediction
 from niceai.study import meeting
 from niceai.study.actor import SYSTEM
-from niceai.study.modelling import predictions
+from niceai.study.modelling import models, predictions
 from tests.builders import set_phase
 
 
@@ -20,3 +21,15 @@ def test_the_replay_has_the_stored_scores_and_only_once_the_dataset_is_open(trai
 
     set_phase(trained, "B", "adjudicating")
     assert meeting.verdict(trained, SYSTEM, case.alias) is None
+
+
+@pytest.mark.parametrize(("score", "at_half"), [(0.49, "hyperplastic"), (0.51, "adenoma")])
+def test_the_replay_says_what_the_ai_would_call_at_the_readers_cut_off(trained, score, at_half):
+    case_pk = int(predictions.prediction_table(trained, SYSTEM, "B").index[0])
+    with trained.write() as session:
+        session.execute(update(Prediction).values(score=score, diagnosis="adenoma"))
+        alias = session.get_one(Case, case_pk).alias
+    found = meeting.verdict(trained, SYSTEM, alias)
+    assert found.diagnosis == "adenoma"
+    assert f"cut-off of {models.active_model(trained, SYSTEM).fitted.cut_off:.3g}" in found.cut_offs
+    assert found.cut_offs.endswith(f"0.5, where the AI's would be {at_half}.")

@@ -97,6 +97,7 @@ function paint(screen) {
   fill(".place", data.place);
   fill(".reasons", data.reasons);
   fill(".wording", data.rows[draft.cursor]?.wording ?? "Enter records these grades.");
+  fill(".cut-offs", data.cutOffs);
   fill(".verdicts", ...notes(data.verdicts));
   fill(".remarks", ...notes(data.remarks));
   fill(".history", ...data.history.map((text) => element("li", {}, text)));

@@ -45,7 +45,7 @@ class MeetingScreen {
       Object.assign(this, { sent: null, pending: null, message: reply.error ?? "" });
     }
     const moved = data.alias !== previous?.alias;
-    if (moved) this.message = reply?.error ?? "";
+    if (moved || data.editable !== previous.editable) this.message = reply?.error ?? "";
     const outdated = !moved && data.revision !== this.draft.after && !this.draft.touched;
     if (moved || reply?.saved || data.editable !== previous.editable || outdated) this.restart();
     // Only being told of a conflict moves a draft on to the other person's revision.
@@ -131,6 +131,7 @@ class MeetingScreen {
     else if (key === "h") this.bare = !this.bare;
     else if (this.pending) return true;
     else if (key in STEPS) this.send({ kind: "step", by: STEPS[key] });
+    else if (!data.editable && data.notStarted && /^([1-5]|enter)$/.test(key)) this.message = data.notStarted;
     else if (!data.editable) return false;
     else if (/^[1-5]$/.test(key)) this.grade(Number(key));
     else if (key === "arrowup" || key === "backspace") draft.cursor = Math.max(draft.cursor - 1, 0);
