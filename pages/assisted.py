@@ -15,10 +15,12 @@ if (turn := standing.turn) is None:
     if standing.cases:
         st.success(f"You have finished all {standing.cases} cases. Thank you.")
     else:
-        st.info("You are not in a round. A coordinator starts one under AI, Does it help?")
+        st.info("You are not in a round. A coordinator starts one on the page “Does it help?”")
     st.stop()
 
-st.progress(standing.done / standing.cases, f"Case {standing.done + 1} of {standing.cases}")
+bar = st.container(horizontal=True, vertical_alignment="center", gap="medium")
+place = f"**Assisted reading** · Case {standing.done + 1} of {standing.cases}"
+bar.progress(standing.done / standing.cases, place, width=240)
 if turn.advice is None:
     picture, question = st.columns([3, 1], gap="medium")
     with picture:
@@ -26,5 +28,6 @@ if turn.advice is None:
     with question:
         assisted.ask_first(study, user, turn.alias)
 else:
-    assisted.ask_again(study, user, turn.alias, turn.advice.first)
+    with bar:
+        assisted.ask_again(study, user, turn.alias, turn.advice.first)
     show_answer(turn.advice.ai, reasons=turn.advice.with_reasons)

@@ -2,8 +2,16 @@
 
 import streamlit as st
 
-from niceai.study.assisted import outcome, rounds
-from niceai.web import assisted, widgets
+from niceai.study.assisted import rounds
+from niceai.web import widgets
+from niceai.web.rounds import (
+    ask_for_round,
+    choose_round,
+    offer_end,
+    show_answers,
+    show_outcome,
+    show_progress,
+)
 from niceai.web.session import current
 
 study, user = current()
@@ -16,29 +24,18 @@ if not earlier:
         "may change their mind. They must never have seen the dataset's histology or AI output."
     )
     with st.container(border=True, width=640), widgets.reporting():
-        assisted.ask_for_round(study, user)
+        ask_for_round(study, user)
     st.stop()
 
 with st.container(horizontal=True, vertical_alignment="center"):
-    chosen = assisted.choose_round(earlier)
+    chosen = choose_round(earlier)
     if chosen.ended_at is None:
-        assisted.offer_end(study, user, chosen.number)
+        offer_end(study, user, chosen.number)
     with st.popover("New round", key=f"after round {earlier[0].number}"), widgets.reporting():
-        assisted.ask_for_round(study, user)
+        ask_for_round(study, user)
 
-result, progress, answers = st.tabs(
-    ["Result", "Progress", "Answers"],
-    default="Result" if chosen.ended_at else "Progress",
-    key=f"tab {chosen.number} {chosen.ended_at}",
-    on_change="rerun",
-)
-if result.open:
-    with result:
-        assisted.show_outcome(study, user, chosen.number)
-if progress.open:
-    with progress:
-        done = rounds.progress(study, user, chosen.number).rename(columns=str.capitalize)
-        widgets.table(done, "progress", width=480)
-if answers.open:
-    with answers:
-        widgets.table(outcome.answers(study, user, chosen.number), "answers")
+sections = {"Result": show_outcome, "Progress": show_progress, "Answers": show_answers}
+key = f"tab {chosen.number} {chosen.ended_at}"
+# Looking at a result is an exposure, and while the round runs it tempts one to stop early.
+st.session_state.setdefault(key, "Result" if chosen.ended_at else "Progress")
+widgets.tabs(sections, key, study, user, chosen.number)

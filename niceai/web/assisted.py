@@ -1,16 +1,14 @@
-"""The parts of the assisted round's two pages."""
+"""The two questions that a reader answers on each case of an assisted round."""
 
 from typing import Final
 
 import streamlit as st
 
-from niceai.figures import assisted as figures
 from niceai.study.actor import Actor
-from niceai.study.assisted import outcome, rounds, trials, wording
+from niceai.study.assisted import trials
 from niceai.study.assisted.trials import DIAGNOSES, Answer
 from niceai.study.workspace import Study
 from niceai.web import widgets
-from niceai.web.text import plain
 
 _CONFIDENCE: Final = {False: "Low confidence", True: "High confidence"}
 
@@ -32,8 +30,8 @@ def ask_first(study: Study, user: Actor, alias: str) -> None:
 
 def ask_again(study: Study, user: Actor, alias: str, first: Answer) -> None:
     with (
-        st.form(f"final {alias}"),
-        st.container(horizontal=True, vertical_alignment="center", gap="medium"),
+        st.form(f"final {alias}", border=False),
+        st.container(horizontal=True, vertical_alignment="center", horizontal_alignment="right"),
     ):
         said = f"{first.diagnosis}, {_CONFIDENCE[first.high_confidence].lower()}"
         st.markdown(f"You said **{said}**. Your final answer:", width="content")
@@ -66,62 +64,3 @@ def _choices(key: str, start: Answer | None) -> Answer | None:
         label_visibility="collapsed",
     )
     return None if diagnosis is None or confident is None else Answer(diagnosis, confident)
-
-
-def ask_for_round(study: Study, user: Actor) -> None:
-    views = {view.name: view for view in rounds.possible_datasets(study, user)}
-    if not views:
-        st.info("A round needs a test dataset: any but A and B. Import one under Study.")
-        return
-    dataset = st.selectbox("Dataset", views)
-    people = rounds.candidates(study, user, dataset)
-    able = [name for name, obstacle in people.items() if obstacle is None]
-    readers = st.multiselect("Readers", able, key=f"round readers {dataset}")
-    if barred := [name for name in people if name not in able]:
-        st.caption(plain(f"Not offered, as they may know the answers: {', '.join(barred)}."))
-    cases = st.number_input("Cases", rounds.FEWEST, value=None, placeholder="All")
-    st.caption(
-        "Until the round ends, these readers see nothing else of the dataset and cannot grade it. "
-        "Grades that they give it afterwards are not blind."
-    )
-    if st.button("Start the round", type="primary", disabled=len(readers) < rounds.FEWEST):
-        number = rounds.start(study, user, dataset, readers, cases=cases)
-        widgets.done(f"Round {number} has started.")
-
-
-def choose_round(earlier: list[rounds.Summary]) -> rounds.Summary:
-    by_number = {summary.number: summary for summary in earlier}
-
-    def label(number: int) -> str:
-        summary = by_number[number]
-        state = f"ended {summary.ended_at:%d %b %Y}" if summary.ended_at else "running"
-        return f"Round {number} · dataset {summary.dataset} · {state}"
-
-    return by_number[
-        st.selectbox("Round", by_number, format_func=label, label_visibility="collapsed", width=420)
-    ]
-
-
-def offer_end(study: Study, user: Actor, number: int) -> None:
-    with st.popover("End the round"):
-        done = rounds.progress(study, user, number)
-        st.write(f"{done['done'].sum()} of {done['cases'].sum()} answers are in. Ending is final.")
-        if st.button("End it now", type="primary", key=f"end round {number}"):
-            rounds.end(study, user, number)
-            widgets.done(f"Round {number} has ended.")
-
-
-def show_outcome(study: Study, user: Actor, number: int) -> None:
-    found = outcome.outcome(study, user, number)
-    words, picture = st.columns([2, 3], gap="medium")
-    with words:
-        for line in wording.headline(found):
-            st.write(line)
-        st.caption(plain("\n".join(wording.remarks(found))))
-    if not found.readers:
-        return
-    with picture:
-        shifts = wording.shifts(found)
-        widgets.chart(figures.shifts(shifts, found.numbers, found.ai_accuracy.value), "shifts")
-    widgets.table(wording.arm_table(found), "arms", wrap=True)
-    widgets.table(wording.reader_table(found), "readers", wrap=True)

@@ -1,9 +1,12 @@
+import re
+
 import pytest
 from playwright.sync_api import expect
 
 from benchmarks import harness
 from niceai.study.actor import SYSTEM
 from niceai.study.assisted import outcome, rounds
+from tests.browser.menus import pick
 
 
 @pytest.fixture
@@ -23,15 +26,15 @@ def test_a_round_from_start_to_result(study, server, open_page):
     chair = open_page(server.url, "coordinator")
     harness.visit(chair, f"{server.url}/rounds")
     for name in ("reader-1", "reader-2"):
-        chair.get_by_role("combobox", name="Readers").click()
-        chair.get_by_role("option", name=name).click()
+        pick(chair, chair.get_by_role("combobox", name="Readers"), name)
         chair.keyboard.press("Escape")
-        harness.settle(chair)
+    # The button is enabled by the rerun that has both readers.
+    expect(chair.get_by_role("button", name="Start the round")).to_be_enabled()
     chair.get_by_label("Cases").fill("2")
     chair.keyboard.press("Enter")
     harness.settle(chair)
     press(chair, "Start the round")
-    expect(chair.get_by_role("tab", name="Progress")).to_be_visible()
+    expect(chair.get_by_role("tab", name="Progress", selected=True)).to_be_visible()
     assert rounds.progress(study, SYSTEM, 1)["cases"].tolist() == [2, 2]
 
     page, received, sent = open_page(server.url, "reader-1"), [], {}
@@ -70,3 +73,4 @@ def test_a_round_from_start_to_result(study, server, open_page):
     press(chair, "End the round")
     press(chair, "End it now")
     expect(chair.get_by_text("With the AI, accuracy went from")).to_be_visible()
+    expect(chair.get_by_role("combobox", name="Round")).to_have_value(re.compile("C · ended"))

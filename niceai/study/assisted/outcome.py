@@ -51,7 +51,7 @@ class Outcome:
     unfinished: int
     """First answers with no second one. They count in no figure."""
     left_out: int
-    """Finished answers on cases since excluded, or no longer of either class."""
+    """Finished answers on cases since excluded or moved, or no longer of either class."""
 
 
 def answers(study: Study, user: Actor, number: int | None = None) -> pd.DataFrame:
@@ -129,4 +129,6 @@ def _answers(study: Study, number: int) -> pd.DataFrame:
     table["arm"] = table["arm"].map({False: PLAIN, True: EXPLAINED})
     cases["truth"] = cases["histology_class"].map(settings.get(study).two_class)
     columns = ["case_id", "histology_class", "included", "group", "truth"]
-    return table.astype({"case_pk": int}).join(cases[columns], on="case_pk", how="inner")
+    table = table.astype({"case_pk": int}).join(cases[columns], on="case_pk")
+    # A case that has moved to another dataset keeps its answers, but is under that one's blinding.
+    return table.assign(included=table["included"].eq(True))

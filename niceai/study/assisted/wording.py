@@ -34,7 +34,8 @@ def remarks(outcome: Outcome) -> Iterator[str]:
     if outcome.unfinished:
         yield f"First answers with no second one, not counted: {outcome.unfinished}."
     if outcome.left_out:
-        yield f"Answers on cases since excluded or reclassified, not counted: {outcome.left_out}."
+        gone = "excluded, moved or reclassified"
+        yield f"Answers on cases since {gone}, not counted: {outcome.left_out}."
 
 
 def arm_table(outcome: Outcome) -> pd.DataFrame:

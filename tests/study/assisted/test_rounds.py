@@ -217,3 +217,14 @@ def test_the_outcome_of_readers_who_follow_only_an_explained_ai(study, tmp_path)
     ended = json.loads(cli("result", "--json"))
     assert (ended["left_out"], ended["arms"][BOTH]["before"]["n"]) == (2, 46)
     assert ended["round"]["ended_at"]
+
+    change(
+        study,
+        update(Case)
+        .filter_by(case_id="C-003")
+        .values(dataset_id=access.views(study, SYSTEM)["B"].dataset_id),
+    )
+    moved = outcome.outcome(study, SYSTEM)
+    assert (moved.left_out, moved.arms[BOTH].before.n) == (4, 44)
+    exported = outcome.answers(study, SYSTEM)
+    assert (len(exported), exported["histology_class"].isna().sum()) == (48, 2)

@@ -1,0 +1,88 @@
+"""The coordinator's side of an assisted round: starting it, ending it, and what it found."""
+
+import streamlit as st
+
+from niceai.figures import assisted as figures
+from niceai.study.actor import Actor
+from niceai.study.assisted import outcome, rounds, wording
+from niceai.study.blinding import Phase
+from niceai.study.modelling import models
+from niceai.study.workspace import Study
+from niceai.web import widgets
+from niceai.web.text import plain
+
+
+def ask_for_round(study: Study, user: Actor) -> None:
+    # Open ones last, since few can still take part there.
+    views = sorted(rounds.possible_datasets(study, user), key=lambda view: view.phase is Phase.OPEN)
+    if not views:
+        st.info("A round needs a test dataset: any but A and B. Import one under Study.")
+        return
+    models.active_model(study, user)  # Without one, this says so in place of the form.
+    dataset = st.selectbox("Dataset", [view.name for view in views])
+    people = rounds.candidates(study, user, dataset)
+    able = [name for name, obstacle in people.items() if obstacle is None]
+    if barred := [name for name in people if name not in able]:
+        st.caption(plain(f"Not offered, as they may know the answers: {', '.join(barred)}."))
+    if len(able) < rounds.FEWEST:
+        st.info(
+            f"A round needs {rounds.FEWEST} readers who have not seen this dataset's histology or "
+            "AI output. Add them under Study, People."
+        )
+        return
+    readers = st.multiselect("Readers", able, key=f"round readers {dataset}")
+    cases = st.number_input("Cases", rounds.FEWEST, value=None, placeholder="All")
+    st.caption(
+        "Until the round ends, these readers see nothing else of the dataset and cannot grade it. "
+        "Grades that they give it afterwards are not blind."
+    )
+    if st.button("Start the round", type="primary", disabled=len(readers) < rounds.FEWEST):
+        number = rounds.start(study, user, dataset, readers, cases=cases)
+        widgets.done(f"Round {number} has started.")
+
+
+def choose_round(earlier: list[rounds.Summary]) -> rounds.Summary:
+    labels = {
+        each.number: f"Round {each.number} · dataset {each.dataset} · "
+        + (f"ended {each.ended_at:%d %b %Y}" if each.ended_at else "running")
+        for each in earlier
+    }
+    # A new key with each new round, so that the menu starts on it.
+    key = f"round of {max(labels)}"
+    number = widgets.menu("Round", labels, key, label_visibility="collapsed", width=420)
+    return next(each for each in earlier if each.number == number)
+
+
+def offer_end(study: Study, user: Actor, number: int) -> None:
+    with st.popover("End the round"):
+        done = rounds.progress(study, user, number)
+        st.write(f"{done['done'].sum()} of {done['cases'].sum()} answers are in. Ending is final.")
+        if st.button("End it now", type="primary", key=f"end round {number}"):
+            rounds.end(study, user, number)
+            widgets.done(f"Round {number} has ended.")
+
+
+def show_outcome(study: Study, user: Actor, number: int) -> None:
+    found = outcome.outcome(study, user, number)
+    words, picture = st.columns([2, 3], gap="medium")
+    with words:
+        for line in wording.headline(found):
+            st.write(line)
+        st.caption(plain("\n".join(wording.remarks(found))))
+    if not found.readers:
+        return
+    with picture:
+        shifts = wording.shifts(found)
+        widgets.chart(figures.shifts(shifts, found.numbers, found.ai_accuracy.value), "shifts")
+    widgets.table(wording.arm_table(found), "arms", wrap=True)
+    widgets.table(wording.reader_table(found), "readers", wrap=True)
+
+
+def show_progress(study: Study, user: Actor, number: int) -> None:
+    done = rounds.progress(study, user, number).rename(columns=str.capitalize)
+    widgets.table(done, "progress", width=480)
+    st.caption("Readers find their cases under Read, Assisted reading.")
+
+
+def show_answers(study: Study, user: Actor, number: int) -> None:
+    widgets.table(outcome.answers(study, user, number), "answers")
