@@ -53,7 +53,12 @@ with left:
 adding, changing = right.tabs(["Add someone", "Change someone"])
 with adding, st.form(f"add after {len(everyone)}"), widgets.reporting():
     name = st.text_input("Name")
-    password = st.text_input("First password", type="password", autocomplete="new-password")
+    password = st.text_input(
+        "First password",
+        type="password",
+        autocomplete="new-password",
+        placeholder=f"At least {accounts.SHORTEST_PASSWORD} characters",
+    )
     role, years, level = ask_profile(None)
     if st.form_submit_button("Add", type="primary"):
         accounts.add(study, user, name, role, password, years_experience=years, level=level)

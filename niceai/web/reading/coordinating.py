@@ -38,6 +38,7 @@ def show_progress(reading: Sequence[ReaderProgress]) -> None:
         tables.of_readers(reading),
         "progress",
         percent=st.column_config.ProgressColumn("Progress", max_value=100, format="%d %%"),
+        cases=st.column_config.NumberColumn("Cases", help="With the unannounced repeats"),
         seconds_a_case=st.column_config.NumberColumn("Seconds a case", format="%.0f"),
         last_read=st.column_config.DatetimeColumn("Last read", format="distance"),
     )
@@ -57,6 +58,8 @@ def choose_readers(
     with st.expander("Assign or withdraw readers", expanded=fresh):
         candidates, suggested = assignments.candidates(study, user, view.name)
         names = list(dict.fromkeys(candidates + assigned))
+        if names == [user.name]:
+            st.caption("Yours is the only account that can read. Add readers under Study, People.")
         chosen = st.multiselect("Readers", names, suggested if fresh else [], key=f"readers {key}")
         with st.container(horizontal=True):
             boxes_only = st.checkbox("Boxes only, no grades", key=f"boxes {key}")
@@ -93,6 +96,11 @@ def choose_phase(study: Study, user: Actor, view: View) -> None:
         return
     warnings = progress.phase_warnings(study, user, view.name, phase)
     _warn(warnings)
+    if phase is Phase.OPEN:
+        st.info(
+            "Going back will not undo this: everybody who can sign in stops being blind to the "
+            "dataset. Hold its meeting and start any assisted round first."
+        )
     label = _MOVES[phase] + (" anyway" if warnings else "")
     if st.button(label, type="primary", key=f"move {view.name} {phase}"):
         datasets.set_phase(study, user, view.name, phase)

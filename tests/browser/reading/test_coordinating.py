@@ -6,6 +6,7 @@ from niceai.study.actor import SYSTEM
 from niceai.study.blinding import Phase
 from niceai.study.reading import progress
 from tests import builders
+from tests.browser.menus import pick
 
 
 def test_assigning_then_locking_with_reads_unfinished(
@@ -17,15 +18,16 @@ def test_assigning_then_locking_with_reads_unfinished(
         builders.add_case(study, name)
     page = open_page(server.url, "coordinator")
     harness.visit(page, f"{server.url}/datasets")
-    page.get_by_role("combobox").first.click()
-    page.get_by_role("option", name=name).click()
-    page.wait_for_timeout(500)
+    menu = page.get_by_role("combobox").first
+    pick(page, menu, name)
+    expect(page.get_by_text("Practice set")).to_be_visible()  # Dataset B has no such switch.
     harness.settle(page)
     page.get_by_role("button", name="Assign", exact=True).click()
     expect(page.get_by_text(f"Dataset {name} is open for reading.")).to_be_visible()
     assigned = progress.of_readers(study, SYSTEM, name)
     assert [(row.reader, row.tally.left) for row in assigned] == [(r.name, 2) for r in readers]
 
+    expect(menu).to_have_value(f"{name} · reading")
     harness.settle(page)
     page.get_by_text("Adjudicating", exact=True).click()
     expect(page.get_by_text("reader-3 has 2 of 2 cases left to read.")).to_be_visible()
@@ -33,3 +35,11 @@ def test_assigning_then_locking_with_reads_unfinished(
     page.get_by_role("button", name="Lock the reads anyway").click()
     expect(page.get_by_text("is now in the adjudicating phase")).to_be_visible()
     assert access.views(study, SYSTEM)[name].phase is Phase.ADJUDICATING
+
+    # The menu's label has changed twice, and the page must still be on the same dataset.
+    expect(menu).to_have_value(f"{name} · adjudicating")
+    harness.settle(page)
+    page.get_by_text("Open", exact=True).click()
+    expect(page.get_by_text("Going back will not undo this")).to_be_visible()
+    page.get_by_role("button", name="Open the dataset anyway").click()
+    expect(page.get_by_text(f"Dataset {name} is now in the open phase.")).to_be_visible()

@@ -209,7 +209,7 @@ export class Room {
     }
     const others = sitting.setting.offers.filter(({ dataset, left }) => left && dataset !== sitting.dataset);
     const more = others.length ? ` There is more in dataset ${others[0].dataset}: choose it at the top left.` : "";
-    const revise = sitting.practising ? "" : "You can revise any case until the dataset is locked.";
+    const revise = sitting.practising ? "" : "Until the dataset is locked, you can revise any case from My cases.";
     return [`You have finished dataset ${sitting.dataset}`, revise + more];
   }
 }
