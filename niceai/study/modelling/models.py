@@ -15,7 +15,7 @@ from sqlalchemy import Select, exists, insert, select, update
 from sqlalchemy.orm import Session
 
 from niceai import nice
-from niceai.errors import UserError, some
+from niceai.errors import NothingYet, UserError, some
 from niceai.model import storage
 from niceai.model.card import Card
 from niceai.model.fitted import FittedModel, Workings
@@ -34,7 +34,7 @@ COMPARATORS = "comparators"
 """The folder, inside a model's, of its comparators' weights."""
 
 
-class NoModel(UserError):
+class NoModel(NothingYet):
     """There is no model to use yet."""
 
 
@@ -72,8 +72,11 @@ def active_model(study: Study, user: Actor) -> StoredModel:
             "The demo has no model: it trains one when it can get the pretrained weights. Run "
             "`niceai demo` again with a connection, or with --weights FOLDER."
         )
-    how = "Train one on the Model page or with niceai train, or import one."
-    raise NoModel(f"There is no model yet. {how if user.is_coordinator else ''}".strip())
+    raise NoModel(
+        "There is no model yet. Train one on the Model page or with niceai train, or import one."
+        if user.is_coordinator
+        else "There is no model yet. A coordinator trains one once dataset B has been graded."
+    )
 
 
 def get_model(study: Study, user: Actor, name: str | None) -> StoredModel:
@@ -106,11 +109,18 @@ def curves(study: Study, user: Actor, model: StoredModel) -> pd.DataFrame:
     return _load_workings(model.folder).curves
 
 
-def training_cases(study: Study, user: Actor, model: StoredModel) -> pd.DataFrame:
-    """By `case_pk`: `dataset` (A or B, as it was used), and B's out-of-fold scores."""
+def training_cases(
+    study: Study, user: Actor, model: StoredModel, role: str | None = None
+) -> pd.DataFrame:
+    """By `case_pk`: `dataset` (A or B, as it was used), and B's out-of-fold scores.
+
+    With a `role`, only the cases that were used as that.
+    """
     access.require(study, user, drawn_on(study, model, "B"), Material.AI)
     scores = [getattr(ModelCase, name) for name in (*nice.CATEGORIES, "score")]
     query = select(ModelCase.case_pk, ModelCase.role.label("dataset"), *scores)
+    if role is not None:
+        query = query.filter_by(role=role)
     with study.read() as session:
         rows = queries.frame(session, query.filter_by(model_id=model.id))
     return rows.astype({"score": float}).set_index("case_pk").sort_index()
