@@ -13,7 +13,7 @@ from niceai.model import selection
 from niceai.model.fitted import FittedModel, Scale, Workings
 from niceai.model.folds import grouped_folds
 from niceai.model.limits import Limits
-from niceai.model.linear import Floats, Linear, fit_head, logistic
+from niceai.model.linear import Floats, Linear, blocks, fit_head, logistic
 from niceai.model.recipes import Recipe
 from niceai.model.ridge import joint_map, nice_ridge
 from niceai.progress import Progress, silent
@@ -172,5 +172,6 @@ def _fit_parts(
         regressions = nice_ridge(deep, scaled, grades, head, recipe)
         counts = pd.DataFrame(columns=selection.COUNT_COLUMNS)
         path = pd.DataFrame(columns=selection.PATH_COLUMNS)
-    explanation = joint_map(scaled, np.clip(regressions(deep), 0, 5))
+    scores = np.concatenate([regressions(part) for part in blocks(deep)])
+    explanation = joint_map(scaled, np.clip(scores, 0, 5))
     return _Parts(regressions, counts, path, scale, explanation)

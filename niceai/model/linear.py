@@ -7,6 +7,8 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
 
+_BLOCK = 250_000
+
 
 @dataclass(frozen=True)
 class Linear:
@@ -29,9 +31,14 @@ class Linear:
         return terms
 
 
+def blocks(table: NDArray[np.floating], axis: int = 0) -> list[NDArray[np.floating]]:
+    """Views of a few rows or columns each, so that arithmetic needs no copy of the whole."""
+    return np.array_split(table, min(1 + table.size // _BLOCK, table.shape[axis] or 1), axis)
+
+
 def standardiser(inputs: NDArray[np.floating]) -> tuple[Floats, Floats]:
     """Each column's mean and standard deviation. A constant column gets 1, and so stays at 0."""
-    spread = inputs.std(axis=0, dtype=float)
+    spread = np.concatenate([part.std(axis=0, dtype=float) for part in blocks(inputs, axis=1)])
     return inputs.mean(axis=0, dtype=float), np.where(spread > 1e-9, spread, 1.0)
 
 
@@ -40,7 +47,9 @@ def logistic(inputs: NDArray[np.floating], positive: NDArray[np.bool_], *, c: fl
     from sklearn.linear_model import LogisticRegression  # Late: showing a prediction needs none.
 
     centre, spread = standardiser(inputs)
-    fit = LogisticRegression(C=c, max_iter=1000).fit((inputs - centre) / spread, positive)
+    standard = inputs - centre
+    standard /= spread
+    fit = LogisticRegression(C=c, max_iter=1000).fit(standard, positive)
     return Linear(centre, fit.coef_.T / spread[:, None], fit.intercept_)
 
 

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from scipy import linalg
-from sklearn.linear_model import RidgeCV, ridge_regression
+from sklearn.linear_model import RidgeCV
 
-from niceai.model.linear import Floats, Linear, standardiser
+from niceai.model.linear import Floats, Linear, blocks, standardiser
 from niceai.model.recipes import Recipe
 
 PENALTY_PER_FEATURE = 0.3
@@ -27,28 +27,42 @@ def nice_ridge(
     interpretable ones (`scaled`) cannot follow, and leaning on those costs extra.
     """
     centre, spread = standardiser(deep)
-    standard, scaled = (deep - centre) / spread, scaled - scaled.mean(axis=0)
-    rows = grades.notna().any(axis=1).to_numpy()
-    graded = standard[rows]
-    standard -= scaled @ ridge_regression(scaled, standard, _RESIDUAL_PENALTY).T
-    penalty = recipe.unexplained_penalty * rows.mean() * (standard.T @ standard)
-    penalty += PENALTY_PER_FEATURE * len(centre) * np.eye(len(centre))
-    # There are fewer graded cases than features, so each column is solved over the cases.
-    directions = linalg.solve(penalty, graded.T, assume_a="pos")
+    graded = grades.notna().any(axis=1).mean()
+    penalty = recipe.unexplained_penalty * graded * _unexplained(deep, centre, spread, scaled)
+    penalty[np.diag_indices_from(penalty)] += PENALTY_PER_FEATURE * len(centre)
     head_weights = head.weights[:, 0] * spread
 
-    weights, baseline = [], []
-    for _, grade in grades[rows].items():
-        known = grade.notna().to_numpy()
-        mean, y = graded[known].mean(axis=0), grade.to_numpy(float)[known]
-        x, basis = graded[known] - mean, directions[:, known]
-        basis = basis - basis.mean(axis=1, keepdims=True)
-        own = basis @ np.linalg.solve(x @ basis + np.eye(len(y)), y - y.mean())
+    weights, baseline = np.empty((len(centre), grades.shape[1])), np.empty(grades.shape[1])
+    # Categories that were graded on the same cases, as they nearly always are, share one solve.
+    gaps, sharing = np.unique(grades.notna().to_numpy(), axis=1, return_inverse=True)
+    for number, known in enumerate(gaps.T):
+        columns = sharing == number
+        x, y = (deep[known] - centre) / spread, grades.to_numpy(float)[np.ix_(known, columns)]
+        mean = x.mean(axis=0)
+        x -= mean
+        own = linalg.solve(x.T @ x + penalty, x.T @ (y - y.mean(axis=0)), assume_a="pos")
         log_odds = x @ head_weights
-        following = head_weights * (log_odds @ y) / (log_odds @ log_odds)
-        weights.append((1 - recipe.head_share) * own + recipe.head_share * following)
-        baseline.append(y.mean() - mean @ weights[-1])
-    return Linear(centre, np.column_stack(weights) / spread[:, None], np.array(baseline))
+        following = np.outer(head_weights, log_odds @ y) / (log_odds @ log_odds)
+        weights[:, columns] = (1 - recipe.head_share) * own + recipe.head_share * following
+        baseline[columns] = y.mean(axis=0) - mean @ weights[:, columns]
+    return Linear(centre, weights / spread[:, None], baseline)
+
+
+def _unexplained(
+    deep: NDArray[np.floating], centre: Floats, spread: Floats, scaled: Floats
+) -> Floats:
+    """RᵀR, where R is what a ridge on `scaled` leaves of the standardised deep features."""
+    scaled = scaled - scaled.mean(axis=0)
+    squares, products = np.zeros((len(centre),) * 2), np.zeros((scaled.shape[1], len(centre)))
+    parts = blocks(deep)
+    for part, features in zip(parts, np.array_split(scaled, len(parts)), strict=True):
+        standard = (part - centre) / spread
+        squares += standard.T @ standard
+        products += features.T @ standard
+    gram = scaled.T @ scaled + _RESIDUAL_PENALTY * np.eye(scaled.shape[1])
+    slopes = linalg.solve(gram, products, assume_a="pos")
+    squares -= slopes.T @ (products + _RESIDUAL_PENALTY * slopes)
+    return squares
 
 
 def joint_map(scaled: Floats, scores: Floats) -> Linear:

@@ -10,7 +10,7 @@ from scipy import linalg, stats
 
 from niceai.errors import UserError
 from niceai.model.folds import grouped_folds
-from niceai.model.linear import Floats, Linear, standardiser
+from niceai.model.linear import Floats, Linear, blocks, standardiser
 
 LEAST_RHO = 0.5
 MOST_P = 0.05
@@ -34,7 +34,10 @@ class Selection:
 
 def correlated_pairs(deep: Floats, features: pd.DataFrame) -> pd.DataFrame:
     """The first selection: deep, feature, rho, p, and Benjamini-Hochberg's q over every pair."""
-    rho = _pearson(stats.rankdata(deep, axis=0), stats.rankdata(features, axis=0))
+    ranks = stats.rankdata(features, axis=0)
+    rho = np.concatenate(
+        [_pearson(stats.rankdata(part, axis=0), ranks) for part in blocks(deep, axis=1)]
+    )
     freedom = len(deep) - 2
     p = 2 * stats.t.sf(np.abs(rho) * np.sqrt(freedom / np.maximum(1 - rho**2, 1e-300)), freedom)
     q = stats.false_discovery_control(p, axis=None).reshape(p.shape)

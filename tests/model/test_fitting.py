@@ -1,3 +1,4 @@
+import tracemalloc
 from dataclasses import replace
 
 import numpy as np
@@ -115,6 +116,41 @@ def test_without_its_two_additions_the_ridge_is_scikit_learns():
     strict = replace(plain, unexplained_penalty=5)
     penalised = nice_ridge(deep, features.to_numpy(), grades, head, strict)
     assert np.linalg.norm(penalised.weights[6:]) < np.linalg.norm(found.weights[6:]) / 2
+
+
+def test_the_whole_ridge_is_least_squares_with_its_penalties_as_rows():
+    rng = np.random.default_rng(0)
+    scaled = rng.normal(size=(3000, 5))
+    deep = scaled @ rng.normal(size=(5, 200)) + rng.normal(3, 2, (3000, 200))
+    grades = pd.DataFrame(deep[:, :3] + rng.normal(size=(3000, 3)))
+    grades.iloc[300:] = grades.iloc[:100, 1] = np.nan
+    head = Linear(np.zeros(200), rng.normal(size=(200, 1)), np.zeros(1))
+    found = nice_ridge(deep, scaled, grades, head, DEFAULT)(deep)
+
+    standard = stats.zscore(deep)
+    left = standard - Ridge(10).fit(scaled, standard).predict(scaled)
+    extra = np.sqrt(DEFAULT.unexplained_penalty * 300 / 3000) * left
+    for column, grade in grades.items():
+        y = grade.dropna()
+        x = standard - standard[y.index].mean(axis=0)
+        rows, wanted = np.vstack([x[y.index], extra]), np.r_[y - y.mean(), np.zeros(3000)]
+        ridge = Ridge(PENALTY_PER_FEATURE * 200, fit_intercept=False).fit(rows, wanted)
+        own = ridge.predict(x) + y.mean()
+        following = np.polyval(np.polyfit(head(deep)[y.index, 0], y, 1), head(deep)[:, 0])
+        mixed = (1 - DEFAULT.head_share) * own + DEFAULT.head_share * following
+        np.testing.assert_allclose(found[:, column], mixed, atol=1e-9)
+
+
+def test_the_ridge_makes_no_copy_of_the_deep_features():
+    rng = np.random.default_rng(0)
+    deep, scaled = rng.random((40_000, 200), np.float32), rng.random((40_000, 5))
+    grades = pd.DataFrame(rng.random((2000, 2))).reindex(range(40_000))
+    head = Linear(np.zeros(200), np.ones((200, 1)), np.zeros(1))
+    tracemalloc.start()
+    nice_ridge(deep, scaled, grades, head, DEFAULT)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < deep.nbytes
 
 
 def test_the_scale_tames_outliers_and_leaves_a_constant_at_zero():
