@@ -61,20 +61,23 @@ def note(text: object) -> None:
 def show_table(table: pd.DataFrame, title: str = "") -> None:
     if title:
         say(f"\n{title}")
-    from rich.console import Console
-    from rich.table import Table
+    if table.empty:
+        say("(none)")
+        return
+    # Padded here: rich's own table takes seconds for a thousand rows.
+    from rich.cells import cell_len, set_cell_size
 
-    shown = Table(*map(printable, table.columns), box=None, pad_edge=False)
-    for row in _plain(table.astype(object).to_numpy()):
-        shown.add_row(*(_cell(value) for value in row))
-    # So wide that no row is folded: a terminal scrolls, and a script reads a line at a time.
-    Console(width=1000, markup=False, emoji=False, highlight=False).print(
-        shown if len(table) else "(none)"
-    )
+    rows = [list(map(_cell, row)) for row in (table.columns, *_plain(table.astype(object).values))]
+    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        print("  ".join(map(set_cell_size, row, widths)).rstrip())
 
 
 def _cell(value: object) -> str:
-    return f"{value:.3f}" if isinstance(value, float) else printable("" if value is None else value)
+    """On one line, since a script reads a row at a time."""
+    if isinstance(value, float):
+        return f"{value:.3f}"
+    return printable("" if value is None else value).replace("\n", " ")
 
 
 def show_json(result: object) -> None:
