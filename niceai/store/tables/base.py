@@ -10,6 +10,8 @@ from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
 from niceai.box import Box
 from niceai.nice import CATEGORIES
 
+_ALIAS_SIGNS = "23456789BCDFGHJKMNPQRSTVWXYZ"
+
 
 def now() -> datetime:
     return datetime.now(UTC)
@@ -17,7 +19,9 @@ def now() -> datetime:
 
 def new_alias() -> str:
     """A name that says nothing. Its first letter stops a spreadsheet reading it as a number."""
-    return "P" + "".join(secrets.choice("23456789BCDFGHJKMNPQRSTVWXYZ") for _ in range(9))
+    base = len(_ALIAS_SIGNS)
+    number = secrets.randbelow(base**9)
+    return "P" + "".join(_ALIAS_SIGNS[number // base**place % base] for place in range(9))
 
 
 def belongs_to(table: str, **options: Any) -> Any:
