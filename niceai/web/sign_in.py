@@ -56,7 +56,7 @@ def _sign_in(request: Request, fields: dict[str, str]) -> Response:
         user
         and not user.is_coordinator
         and any(
-            view.assigned and view.phase is Phase.READING
+            view.assigned and view.phase is Phase.READING and not view.blindfolded
             for view in access.views(study, user).values()
         )
     )

@@ -11,6 +11,7 @@ import streamlit as st
 
 from niceai.errors import NothingYet, UserError
 from niceai.formats.spreadsheet import to_csv
+from niceai.stats.estimate import unbroken
 from niceai.study import access, datasets, jobs
 from niceai.study.actor import Actor
 from niceai.study.blinding import Material, View
@@ -116,7 +117,8 @@ def table(frame: pd.DataFrame, name: str, *, wrap: bool = False, **options: Any)
     """
     shown: Any
     if wrap:
-        cells = frame.astype(object).fillna("").map(plain).rename(columns=plain)
+        words = frame.astype(object).fillna("")
+        cells = words.map(lambda cell: plain(unbroken(str(cell)))).rename(columns=plain)
         shown = st.table(cells, hide_index=True, border="horizontal")
     else:
         options.setdefault("hide_index", True)
