@@ -130,9 +130,11 @@ if not ready:
 bar = st.container(horizontal=True, vertical_alignment="bottom")
 with bar:
     st.title("Meeting", width="content")
-    sitting = [v.name for v in ready if v.phase is Phase.ADJUDICATING] or ["C", "B"]
+    sitting = [v.name for v in ready if v.phase is Phase.ADJUDICATING]
+    tested = [v.name for v in ready if v.name not in datasets.TRAINING and not v.practice]
+    prefer = sitting or tested or ["B"]
     view = choose_dataset(
-        study, user, Material.READS, prefer=sitting, among=ready, key="meeting dataset"
+        study, user, Material.READS, prefer=prefer, among=ready, key="meeting dataset"
     )
 agenda = meeting.agenda(study, user, view.name)
 if agenda.cases.empty:

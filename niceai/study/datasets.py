@@ -1,10 +1,10 @@
 """Datasets and their phases."""
 
-from sqlalchemy import select
+from sqlalchemy import exists, select
 from sqlalchemy.orm import Session
 
 from niceai.errors import UserError
-from niceai.store.tables import Blindfold, Dataset, User
+from niceai.store.tables import Blindfold, Case, Dataset, User
 from niceai.study import access, audit, names
 from niceai.study.actor import Actor, require_coordinator
 from niceai.study.blinding import UNBLINDING, Material, Phase, View
@@ -12,13 +12,20 @@ from niceai.study.workspace import Study
 
 TRAINING = ("A", "B")
 """A trains the network and B fits the NICE regressions. Any other dataset is only tested on."""
+UNASSIGNED = "Unassigned"
+"""Where imported cases wait until they are given a dataset."""
 
 
 def listed(study: Study, user: Actor) -> list[View]:
-    """The datasets whose existence this user may know of."""
+    """The datasets whose existence this user may know of; `UNASSIGNED` only while it has cases."""
+    views = access.views(study, user)
+    if waiting := views.get(UNASSIGNED):
+        with study.read() as session:
+            if not session.scalar(select(exists().where(Case.dataset_id == waiting.dataset_id))):
+                del views[UNASSIGNED]
     return [
         view
-        for view in access.views(study, user).values()
+        for view in views.values()
         if view.assigned or view.blindfolded or view.allows(Material.PROGRESS)
     ]
 

@@ -11,7 +11,7 @@ from sqlalchemy.orm import Session
 from niceai.store.included import is_included
 from niceai.store.tables import Assignment, Case, Read, Task, User
 from niceai.study import access, datasets
-from niceai.study.actor import Actor, require_coordinator
+from niceai.study.actor import SYSTEM, Actor, require_coordinator
 from niceai.study.blinding import Material, Phase, View
 from niceai.study.reading import dealing
 from niceai.study.reading.work import PRACTICE, PRIMARY, Asks, Work, assigned
@@ -103,11 +103,13 @@ def phase_warnings(study: Study, user: Actor, dataset: str, phase: Phase) -> lis
     if phase is now:
         return []
     if phase is not Phase.READING:
-        return [
+        unread = [
             f"{row.reader} has {row.tally.left:,} of {row.tally.total:,} cases left to read."
             for row in readers
             if row.tally.left
         ]
+        ends_meeting = (now, phase) == (Phase.ADJUDICATING, Phase.OPEN)
+        return unread + (_undecided(study, dataset) if ends_meeting else [])
     if not readers:
         return [f"Dataset {dataset} has no readers yet."]
     return [
@@ -118,7 +120,16 @@ def phase_warnings(study: Study, user: Actor, dataset: str, phase: Phase) -> lis
     ]
 
 
-def tally(session: Session, work: Work) -> Tally:
+def _undecided(study: Study, dataset: str) -> list[str]:
+    from niceai.study import meeting  # Late: serving readers needs no pandas.
+
+    # A count shows nobody's read, so the coordinator is not recorded as having seen any.
+    left = len(meeting.agenda(study, SYSTEM, dataset).among(*meeting.LEFT))
+    said = f"Disputes still to decide: {left:,}. Nothing decided after opening is blind."
+    return [said] if left else []
+
+
+def _tally(session: Session, work: Work) -> Tally:
     state = case((work.is_done(), "done"), (Task.skipped, "skipped"), else_="open").label("state")
     states = work.tasks(state).subquery()
     counts = dict(session.execute(select(states.c.state, func.count()).group_by("state")).all())
@@ -148,7 +159,7 @@ def _progress(session: Session, work: Work) -> ReaderProgress:
         work.asks,
         work.shared,
         blind=not access.exposures(session, work.user_id, work.dataset_id),
-        tally=tally(session, work),
+        tally=_tally(session, work),
         seconds_per_case=median(seconds for seconds, _ in recent) if recent else None,
         last_read=recent[-1][1] if recent else None,
     )

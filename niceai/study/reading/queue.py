@@ -4,7 +4,8 @@ import hashlib
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import case, func, select
+from sqlalchemy import ColumnElement, case, func, select
+from sqlalchemy.orm import Session
 
 from niceai.box import Box
 from niceai.store.tables import Case, Read, Task, User
@@ -12,7 +13,7 @@ from niceai.study import images, settings
 from niceai.study.actor import Actor
 from niceai.study.reading import answers, dealing, progress, tasks, work
 from niceai.study.reading.answers import Form
-from niceai.study.reading.work import Asks
+from niceai.study.reading.work import Asks, Work
 from niceai.study.workspace import Study
 
 OPEN, SKIPPED, DONE = "o", "s", "d"
@@ -22,7 +23,7 @@ OPEN, SKIPPED, DONE = "o", "s", "d"
 class Offer:
     dataset: str
     asks: Asks
-    left: int
+    unfinished: bool
 
 
 @dataclass(frozen=True)
@@ -68,9 +69,9 @@ def queue(study: Study, user: Actor, dataset: str | None = None) -> Queue:
     dealing.catch_up(study, works)
     with study.read() as session:
         offers = {
-            each: Offer(each.dataset, each.asks, tally.left)
+            each: Offer(each.dataset, each.asks, _has_task(session, each, ~each.is_done()))
             for each in works
-            if (tally := progress.tally(session, each)).total
+            if _has_task(session, each)
         }
         if not offers:
             return Queue(names, [], Form())
@@ -80,16 +81,15 @@ def queue(study: Study, user: Actor, dataset: str | None = None) -> Queue:
             offers,
             key=lambda each: (
                 each.dataset == dataset,
-                offers[each].left > 0,
+                offers[each].unfinished,
                 each.dataset_id == last_worked_on,
                 # A newcomer starts with the practice set; anybody else is only offered it.
                 (each.asks is Asks.PRACTICE) == (last_worked_on is None),
             ),
         )
         state = case((chosen.is_done(), DONE), (Task.skipped, SKIPPED), else_=OPEN)
-        listed = session.execute(
-            chosen.tasks(Task.token, state).order_by(Task.position, Task.id)
-        ).all()
+        in_order = chosen.tasks(Task.token, state).order_by(Task.position, Task.id)
+        listed = session.connection().execute(in_order).all()
         return Queue(
             names,
             list(offers.values()),
@@ -101,13 +101,15 @@ def queue(study: Study, user: Actor, dataset: str | None = None) -> Queue:
         )
 
 
+def _has_task(session: Session, of: Work, *conditions: ColumnElement[bool]) -> bool:
+    return session.scalar(of.tasks(Task.id).where(*conditions).limit(1)) is not None
+
+
 def details(study: Study, user: Actor, token: str) -> Details:
     with study.read() as session:
         task = tasks.find(session, user, token)
-        given, imported = (
-            task.given_box(answers.form_for(task.work.asks, settings.get(study))),
-            task.case.box,
-        )
+        given = task.given_box(answers.form_for(task.work.asks, settings.get(study)))
+        imported = task.case.box
         in_image = select(func.count()).where(Case.image_id == task.image.id)
         marker = None
         if imported and not given and session.execute(in_image).scalar_one() > 1:

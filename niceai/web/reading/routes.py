@@ -61,7 +61,9 @@ def _datasets(study: Study, user: Actor, request: Request, body: bytes) -> Respo
 
 
 def _queue(study: Study, user: Actor, request: Request, body: bytes) -> Response:
-    return JSONResponse(asdict(queue.queue(study, user, request.query_params.get("dataset"))))
+    found = queue.queue(study, user, request.query_params.get("dataset"))
+    # `asdict` would copy every token, and there can be 70,000.
+    return Response(json.dumps(found, default=vars), media_type="application/json")
 
 
 def _details(study: Study, user: Actor, request: Request, body: bytes) -> Response:

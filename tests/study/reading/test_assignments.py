@@ -188,3 +188,27 @@ def test_boxes_only_work_is_not_done_once_grades_are_asked_for_and_gains_repeats
     assignments.assign(study, coordinator, "C", ["reader-1"])
     assert tallies(study, coordinator) == [Tally(0, 0, 22)]
     assert queue.details(study, readers[0], token).answer["box"] == builders.BOX
+
+
+def test_opening_warns_of_undecided_disputes_and_exposes_nobody(
+    study, coordinator, readers, add_cases
+):
+    cases = add_cases(3)
+    for case, other in zip(cases, (1, 4, 5), strict=True):
+        builders.add_read(study, case, readers[0], [1] * 6)
+        builders.add_read(study, case, readers[1], [other] * 6)
+    builders.set_phase(study, "C", "adjudicating")
+    builders.add_consensus(study, cases[1])
+    [warning] = progress.phase_warnings(study, coordinator, "C", Phase.OPEN)
+    assert warning.startswith("Disputes still to decide: 1.")
+    assert not access.views(study, coordinator)["C"].exposed
+    builders.add_consensus(study, cases[2])
+    assert progress.phase_warnings(study, coordinator, "C", Phase.OPEN) == []
+
+
+def test_the_unassigned_dataset_is_listed_only_while_it_has_cases(study, coordinator, add_cases):
+    [kept], [waiting] = add_cases(1), add_cases(1, datasets.UNASSIGNED)
+    assert [view.name for view in datasets.listed(study, coordinator)] == ["C", "Unassigned"]
+    with study.write() as session:
+        session.get_one(Case, waiting.id).dataset_id = kept.dataset_id
+    assert [view.name for view in datasets.listed(study, coordinator)] == ["C"]

@@ -55,7 +55,9 @@ def test_a_reader_resumes_where_they_last_worked_and_moves_on_when_that_is_done(
     resumed = queue.queue(study, reader)
     assert (resumed.chosen.dataset, resumed.states, resumed.seconds) == ("D", "sd", (9.5,))
     submit(reader, first)
-    assert queue.queue(study, reader).chosen.dataset == "C"
+    moved_on = queue.queue(study, reader)
+    assert moved_on.chosen.dataset == "C"
+    assert [(o.dataset, o.unfinished) for o in moved_on.offers] == [("C", True), ("D", False)]
 
 
 def test_practice_offers_agreed_cases_and_never_counts(

@@ -207,7 +207,7 @@ export class Room {
     if (!sitting.queue.tokens.length) {
       return ["Nothing to grade just now", "A dataset is here from when it is assigned to you until it is locked."];
     }
-    const others = sitting.setting.offers.filter(({ dataset, left }) => left && dataset !== sitting.dataset);
+    const others = sitting.setting.offers.filter(({ dataset, unfinished }) => unfinished && dataset !== sitting.dataset);
     const more = others.length ? ` There is more in dataset ${others[0].dataset}: choose it at the top left.` : "";
     const revise = sitting.practising ? "" : "Until the dataset is locked, you can revise any case from My cases.";
     return [`You have finished dataset ${sitting.dataset}`, revise + more];
