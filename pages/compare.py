@@ -3,14 +3,17 @@
 import streamlit as st
 
 from niceai.study.explaining import case, panels, sheet
+from niceai.study.modelling import models
 from niceai.web import widgets
-from niceai.web.explaining.answer import show_answer
+from niceai.web.explaining.answer import show_answer, show_title
 from niceai.web.explaining.browsing import case_ids, choose_case, choose_filter, follow_link
 from niceai.web.explaining.details import show_details
 from niceai.web.explaining.slides import offer_to_add
 from niceai.web.session import current
 
 study, user = current()
+show_title("Side by side")
+models.active_model(study, user)
 follow_link(study, user)
 toolbar = st.container(horizontal=True, vertical_alignment="center", key="why-toolbar")
 with toolbar:
@@ -18,7 +21,7 @@ with toolbar:
     only = choose_filter()
 ids = case_ids(study, view, only)
 if ids.empty:
-    st.info("No case passes this filter.")
+    st.info("No case passes this filter. Choose another under Show.")
     st.stop()
 
 with toolbar:

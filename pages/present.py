@@ -3,6 +3,7 @@
 import streamlit as st
 
 from niceai.study.explaining import case, presentations
+from niceai.study.modelling import models
 from niceai.web import widgets
 from niceai.web.explaining import slides
 from niceai.web.explaining.details import ask_opinion
@@ -26,6 +27,7 @@ st.write(
     "Each case starts with its image. The right arrow key adds the readers, the AI, its reasons "
     "and the histology, then moves on."
 )
+models.active_model(study, user)
 if not decks and not user.is_coordinator:
     st.info("There is no presentation for you yet. A coordinator picks cases from open datasets.")
 

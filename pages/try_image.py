@@ -4,28 +4,30 @@ import streamlit as st
 from PIL import Image
 
 from niceai.box import Box
+from niceai.imaging.decode import MAX_IMAGE_BYTES
 from niceai.study.explaining import sheet, uploads
 from niceai.web import widgets
 from niceai.web.canvas import draw_box
-from niceai.web.explaining.answer import show_answer
+from niceai.web.explaining.answer import show_answer, show_title
 from niceai.web.explaining.details import show_details
 from niceai.web.session import current
 
 study, user = current()
+show_title("Try an image")
 model = uploads.model_for(study, user)
 # The upload, its box and its explanation live in this browser session's memory, and nowhere else.
 file, shown = st.session_state.get("tried", (None, None))
 
 if shown is None or shown.model != model.name:
     left, right = st.columns([1, 2], gap="large")
-    left.title("Try an image")
     left.write("Upload a frame, then drag a box round the polyp. Nothing is stored unless you ask.")
-    file = left.file_uploader("An endoscopy image: JPEG, PNG, BMP, TIFF, WebP or DICOM") or file
+    kinds = "An endoscopy image: JPEG, PNG, BMP, TIFF, WebP or DICOM"
+    file = left.file_uploader(kinds, max_upload_size=MAX_IMAGE_BYTES // 10**6) or file
     if file is None:
         st.stop()
     pixels = uploads.clean_copy(file.getvalue(), file.name)
     with right:
-        box = draw_box(Image.fromarray(pixels), key="tried box", max_width=800, max_height=600)
+        box = draw_box(Image.fromarray(pixels), key="tried box", max_width=800, max_height=570)
     if left.button("The whole image is the polyp"):
         box = Box(0, 0, pixels.shape[1], pixels.shape[0])
     if box is None:

@@ -87,8 +87,9 @@ def _points(cases: pd.DataFrame) -> Iterator[go.Scatter]:
                 "size": 8,
                 "opacity": 0.7,
             },
-            customdata=rows[["alias", "ai", "reader"]].to_numpy().tolist(),
-            text=[theme.label(case_id) for case_id in rows["case_id"]],
+            # Plotly checks and copies a list item by item, and an array at once.
+            customdata=rows[["alias", "ai", "reader"]].to_numpy(),
+            text=rows["case_id"].map(theme.label).to_numpy(),
             hovertemplate="%{text}<br>AI %{customdata[1]:.2f}, graded %{customdata[2]:.2f}",
         )
 

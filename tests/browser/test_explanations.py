@@ -27,7 +27,6 @@ def served(trained_folder, tmp_path_factory, browser):
 
 
 def choose(page, menu, option):
-    harness.settle(page)
     pick(page, page.get_by_role("combobox", name=menu), option)
 
 
@@ -96,6 +95,9 @@ def test_a_click_on_a_point_opens_its_case(served, open_page):
     expect(page).to_have_url(re.compile(r"/compare\?case=P"))
 
     harness.visit(page, f"{url}/overview")
+    page.get_by_role("tab", name="Pair by pair").click()
+    expect(page.get_by_text("reader-1 and reader-2")).to_be_visible()
+    harness.settle(page)
     page.get_by_role("tab", name="Cases").click()
     expect(page.get_by_text("24 cases. Click one")).to_be_visible()
     harness.settle(page)

@@ -4,19 +4,24 @@ from enum import StrEnum
 from functools import partial
 
 import pandas as pd
+from sqlalchemy import select
 
 from niceai import nice
-from niceai.errors import UserError
-from niceai.store import queries
+from niceai.errors import NothingYet
+from niceai.store import groups, queries
+from niceai.store.tables import Case, Prediction
 from niceai.study import access, settings
 from niceai.study.actor import Actor
+from niceai.study.blinding import View
 from niceai.study.cases import shown_ids
 from niceai.study.explaining import cut_offs
 from niceai.study.explaining.case import COMPARED
 from niceai.study.modelling import models, predictions
+from niceai.study.modelling.models import StoredModel
 from niceai.study.workspace import Study
 
 SIDES = {0: nice.Histology.HYPERPLASTIC.value, 1: nice.Histology.ADENOMA.value}
+_NAMING = ("alias", "case_id", "patient_id", "dataset_id")
 
 
 class Only(StrEnum):
@@ -27,36 +32,61 @@ class Only(StrEnum):
     UNSURE = "The AI was unsure"
 
 
+def case_ids(study: Study, user: Actor, dataset: str, only: Only = Only.ALL) -> pd.Series:
+    """The ids in `listed`, by alias. Without a filter they take no score and no grade to find."""
+    if only is not Only.ALL:
+        return listed(study, user, dataset, only)["Case"]
+    view = access.require_one(study, user, dataset, *COMPARED)
+    model = models.active_model(study, user)
+    query = (
+        select(*(getattr(Case, name) for name in _NAMING))
+        .join(Prediction)
+        .where(Prediction.model_id == model.id, Prediction.score.is_not(None))
+        .where(Case.dataset_id == view.dataset_id, queries.is_included())
+    )
+    with study.read() as session:
+        cases = queries.frame(session, query)
+    if cases.empty:
+        raise _unscored(dataset)
+    return shown_ids([view], cases).set_axis(cases["alias"]).sort_values()
+
+
+def answered(study: Study, view: View, model: StoredModel) -> pd.DataFrame:
+    """The `predictions.answers` that have scores, with each case's names, class and `side`.
+
+    Like `scored` it stays inside `study`, as it holds patient ids.
+    """
+    of_case = sorted({*_NAMING, *groups.COLUMNS, "histology_class"})
+    with study.read() as session:
+        table = predictions.answers(session, model, view.dataset_id, of_case)
+    table = table[table["score"].notna()]
+    return table.assign(
+        case_id=shown_ids([view], table),
+        side=table["histology_class"].map(settings.get(study).two_class).map(SIDES),
+    )
+
+
 def scored(study: Study, user: Actor, dataset: str) -> pd.DataFrame:
-    """By `case_pk`, in order of case id. It stays inside `study`: `listed` is for pages.
+    """`answered` beside the readers, in order of case id.
 
     The categories hold the AI's scores, and `reference_<category>` the reference grades.
     `ai_as_readers` is the AI's call under the rule that gave `readers`.
     """
     view = access.require_one(study, user, dataset, *COMPARED)
-    table = predictions.prediction_table(study, user, dataset)
-    table = table[table["score"].notna()]
-    with study.read() as session:
-        cases = queries.cases(session, [view.dataset_id])
-        grades = queries.reference_grades(session, [view.dataset_id])
-    cases["case_id"] = shown_ids([view], cases)
-    table = cases[["alias", "case_id", "histology_class", "group"]].join(table, how="inner")
+    model = models.active_model(study, user)
+    table = answered(study, view, model)
     if table.empty:
-        raise UserError(
-            f"The model has scored no case of dataset {dataset} yet. A coordinator does that on "
-            "the Model page, or with `niceai predict`."
-        )
-    grades = grades.reindex(table.index)
+        raise _unscored(dataset)
+    with study.read() as session:
+        grades = queries.reference_grades(session, [view.dataset_id]).reindex(table.index)
     four = list(nice.DIAGNOSTIC_CATEGORIES)
-    table = table.assign(
-        side=table["histology_class"].map(settings.get(study).two_class).map(SIDES),
-        reference_score=nice.adenoma_score(grades),
-        largest_gap=(table[four] - grades[four]).abs().max(axis=1),
-    )
-    rule = cut_offs.of_readers(study, user, models.active_model(study, user))
+    rule = cut_offs.of_readers(study, user, model)
     call = partial(nice.grade_diagnosis, cut_off=rule.reference)
-    table["readers"] = table["reference_score"].map(call)
-    table["ai_as_readers"] = table["score"].map(call) if rule.untuned else table["diagnosis"]
+    table = table.assign(
+        largest_gap=(table[four] - grades[four]).abs().max(axis=1),
+        readers=nice.adenoma_score(grades).map(call),
+        ai_as_readers=table["score"].map(call) if rule.untuned else table["diagnosis"],
+    )
     return table.join(grades.add_prefix("reference_")).sort_values("case_id")
 
 
@@ -89,3 +119,10 @@ def keeps(table: pd.DataFrame, only: Only) -> pd.Series:
         Only.FAR_SCORE: table["largest_gap"] > 1,
         Only.UNSURE: ~table["high_confidence"].astype(bool),
     }[only]
+
+
+def _unscored(dataset: str) -> NothingYet:
+    return NothingYet(
+        f"The model has scored no case of dataset {dataset} yet. A coordinator does that on the "
+        "Model page, or with niceai predict."
+    )

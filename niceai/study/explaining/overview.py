@@ -1,5 +1,6 @@
 """The AI against each reader over a whole dataset, beside the readers against each other."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import combinations
 
@@ -8,20 +9,20 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from niceai import nice
-from niceai.errors import UserError
+from niceai.errors import NothingYet
 from niceai.figures.comparison import Pairs
-from niceai.stats.agreement import CORRELATIONS, MEASURES, Mean, compare
-from niceai.stats.agreement.pairs import sample_pair
-from niceai.stats.agreement.sampled import Sampled
-from niceai.stats.agreement.tally import Floats, Tally
+from niceai.stats.agreement import CORRELATIONS, MEASURES, Mean, compare, sample_series
+from niceai.stats.agreement.tally import Floats
 from niceai.stats.bland_altman import BlandAltman, bland_altman
-from niceai.stats.bootstrap import Resamples, resample
+from niceai.stats.bootstrap import resample
 from niceai.stats.estimate import Estimate
+from niceai.store import queries
 from niceai.study.actor import Actor
 from niceai.study.agreement import reads
 from niceai.study.explaining import caselist
 from niceai.study.explaining.caselist import Only
 from niceai.study.memo import memo
+from niceai.study.modelling import models, predictions
 from niceai.study.workspace import Study
 
 _KAPPA = "weighted_kappa"
@@ -37,29 +38,63 @@ class Match:
 
 
 @dataclass(frozen=True)
-class Against:
-    """The AI and one reader, or the reference grades."""
+class Scores:
+    """One party's scores or grades, as cases by categories."""
 
-    pairs: Pairs
-    """The cases that pass the filter."""
-    limits: BlandAltman
+    name: str
+    table: pd.DataFrame
 
 
 @dataclass(frozen=True)
 class Overview:
-    """For one category. A filter thins out the points, and changes no figure."""
+    """The cases that have both blind grades and a fresh AI score."""
 
-    matches: tuple[Match, ...]
-    """The AI with the reference and with each reader, then each pair of readers."""
-    against: tuple[Against, ...]
-    """The reference first."""
-    ai_with_readers: Mean
-    readers_with_each_other: Mean
-    """Both are Spearman, over all pairs and the four categories that make the diagnosis."""
+    ai: Scores
+    others: tuple[Scores, ...]
+    """The reference grades, then each reader's."""
+    groups: NDArray[np.intp]
+    points: pd.DataFrame
+    """alias, case_id and side of the cases that pass the filter. It changes no figure."""
     notices: tuple[str, ...]
 
-    @property
-    def table(self) -> pd.DataFrame:
+    def headline(self) -> tuple[Mean, Mean]:
+        """Spearman of the AI with the readers, and of the readers with each other.
+
+        Each is a mean over all pairs and the four categories that make the diagnosis.
+        """
+        readers, draws = self.others[1:], resample(self.groups, resamples=0)
+
+        def mean(pairs: Iterable[tuple[Scores, Scores]]) -> Mean:
+            figures = [
+                sample_series(
+                    first.table[category],
+                    second.table[category],
+                    draws,
+                    measures=["spearman"],
+                    names=(first.name, second.name),
+                )["spearman"]
+                for first, second in pairs
+                for category in nice.DIAGNOSTIC_CATEGORIES
+            ]
+            return Mean.of(figures, draws)
+
+        return mean((self.ai, reader) for reader in readers), mean(combinations(readers, 2))
+
+    def against(self, other: Scores, category: str) -> tuple[Pairs, BlandAltman]:
+        ai, grades = self.ai.table[category], other.table[category]
+        points = self.points.join([ai.rename("ai"), grades.rename("reader")]).dropna(
+            subset="reader"
+        )
+        limits = _limits(ai.to_numpy(float), grades.to_numpy(float), self.groups)
+        return Pairs(points, other.name, (1, 5)), limits
+
+    def matches(self, category: str) -> tuple[Match, ...]:
+        """The AI with the reference and with each reader, then each pair of readers."""
+        parties = (self.ai, *self.others)
+        series = np.array([party.table[category] for party in parties], float)
+        return _matches(series, [party.name for party in parties], self.groups)
+
+    def table(self, category: str) -> pd.DataFrame:
         return pd.DataFrame(
             {
                 "Pair": f"{match.first} and {match.second}",
@@ -67,47 +102,38 @@ class Overview:
                 "n": match.figures[_KAPPA].n,
                 "Groups resampled": match.figures[_KAPPA].groups,
             }
-            for match in self.matches
+            for match in self.matches(category)
         )
 
 
-def overview(
-    study: Study, user: Actor, dataset: str, category: str, only: Only = Only.ALL
-) -> Overview:
+def overview(study: Study, user: Actor, dataset: str, only: Only = Only.ALL) -> Overview:
     scored = caselist.scored(study, user, dataset)
-    graded = reads.load(study, user, dataset)
-    if category not in scored or scored[category].isna().all():
-        raise UserError(f"This model does not score {nice.LABELS[category]}.")
     cases = scored[~scored["stale"] & scored["reference_source"].notna()]
     if cases.empty:
-        raise UserError(f"No case of dataset {dataset} has both blind grades and a fresh AI score.")
-    groups = cases["group"].to_numpy(str)
-    grades = {
-        each: graded.table(each).reindex(cases.index)
-        for each in {category, *nice.DIAGNOSTIC_CATEGORIES}
-    }
-    reference = cases[f"reference_{category}"].rename(_reference_name(cases["reference_source"]))
-    # A reader who only drew boxes here has nothing to compare.
-    readers = [
-        name for name in graded.readers if any(t[name].notna().any() for t in grades.values())
-    ]
-    others = [reference, *(grades[category][name] for name in readers)]
-    names = [str(other.name) for other in others]
-    matches, limits = _figures(
-        cases[category].to_numpy(float), np.array(others, float), names, groups
+        raise NothingYet(
+            f"No case of dataset {dataset} has both blind grades and a fresh AI score. Choose a "
+            "dataset that readers have graded, or have its changed cases scored again."
+        )
+    graded, model = reads.load(study, user, dataset), models.active_model(study, user)
+    with study.read() as session:
+        group = queries.cases(session, [graded.views[0].dataset_id])["group"].reindex(cases.index)
+        fitted_on = predictions.fitted_on(session, model, cases)
+    categories = list(model.fitted.categories)
+    reference = cases[[f"reference_{each}" for each in categories]].set_axis(categories, axis=1)
+    by_reader = graded.primary.set_index("case_pk").groupby("reader")[categories]
+    readers = (
+        Scores(name, by_reader.get_group(name).reindex(cases.index)) for name in graded.readers
     )
-    passing = caselist.keeps(cases, only)
-    points = cases[["alias", "case_id", "side"]].assign(ai=cases[category])
     return Overview(
-        matches,
-        tuple(
-            Against(
-                Pairs(points.assign(reader=other)[passing & other.notna()], name, (1, 5)), limit
-            )
-            for other, name, limit in zip(others, names, limits, strict=True)
+        Scores(_AI, cases[categories]),
+        (
+            Scores(_reference_name(cases["reference_source"]), reference),
+            # A reader who only drew boxes here has nothing to compare.
+            *(reader for reader in readers if reader.table.notna().any(axis=None)),
         ),
-        *_headline(cases, {each: grades[each][readers] for each in nice.DIAGNOSTIC_CATEGORIES}),
-        _notices(int(scored["stale"].sum()), int(cases["fitted_on"].sum())),
+        np.unique(group.to_numpy(str), return_inverse=True)[1],
+        cases.loc[caselist.keeps(cases, only), ["alias", "case_id", "side"]],
+        _notices(int(scored["stale"].sum()), int(fitted_on.sum())),
     )
 
 
@@ -119,13 +145,16 @@ def _reference_name(sources: pd.Series) -> str:
 
 
 @memo
-def _figures(
-    ai: Floats, others: Floats, names: list[str], groups: NDArray[np.str_]
-) -> tuple[tuple[Match, ...], list[BlandAltman]]:
-    """`others` has a row for the reference, then one for each reader."""
+def _limits(ai: Floats, grades: Floats, groups: NDArray[np.intp]) -> BlandAltman:
+    return bland_altman(ai, grades, resample(groups))
+
+
+@memo
+def _matches(series: Floats, names: list[str], groups: NDArray[np.intp]) -> tuple[Match, ...]:
+    """`series` has a row for the AI, one for the reference, then one for each reader."""
     draws = resample(groups)
-    named = list(zip(names, others, strict=True))
-    matches = tuple(
+    ai, *others = zip(names, series, strict=True)
+    return tuple(
         Match(
             first,
             second,
@@ -135,38 +164,15 @@ def _figures(
             ),
         )
         for (first, x), (second, y) in (
-            *(((_AI, ai), other) for other in named),
-            *combinations(named[1:], 2),
+            *((ai, other) for other in others),
+            *combinations(others[1:], 2),
         )
     )
-    return matches, [bland_altman(ai, other, draws) for other in others]
 
 
 def _as_grades(scores: Floats) -> Floats:
     """A reader cannot answer 3.4, so for kappa neither may the AI."""
     return np.clip(np.floor(scores + 0.5), min(nice.GRADES), max(nice.GRADES))
-
-
-def _headline(cases: pd.DataFrame, grades: dict[str, pd.DataFrame]) -> tuple[Mean, Mean]:
-    draws = resample(cases["group"].to_numpy(str), resamples=0)
-    with_ai = [
-        _spearman(cases[category].rename(_AI), table[reader], draws)
-        for category, table in grades.items()
-        for reader in table
-    ]
-    among = [
-        _spearman(table[first], table[second], draws)
-        for table in grades.values()
-        for first, second in combinations(table, 2)
-    ]
-    return Mean.of(with_ai, draws), Mean.of(among, draws)
-
-
-def _spearman(first: pd.Series, second: pd.Series, draws: Resamples) -> Sampled:
-    pair = np.column_stack([first, second]).astype(float)
-    used = np.asarray(np.isfinite(pair).all(axis=1))
-    tally = Tally.of(pair[used], draws.weights.T[used])
-    return sample_pair(tally, used, draws, ["spearman"], (first.name, second.name))["spearman"]
 
 
 def _notices(stale: int, fitted_on: int) -> tuple[str, ...]:

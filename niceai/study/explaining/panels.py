@@ -26,10 +26,11 @@ def ai_card(explanation: Explanation) -> figures.Card:
 def readers_card(readings: Readings) -> figures.Card:
     if readings.diagnosis is None:
         return figures.Card("Readers", "no grades", "Nobody has graded this polyp blind")
-    votes = ", ".join(f"{n} {name}" for name, n in Counter(readings.diagnoses).most_common())
+    calls = Counter(readings.diagnoses).most_common()
+    votes = ", ".join(f"{n} {'says' if n == 1 else 'say'} {name}" for name, n in calls)
     rule = readings.cut_offs
     how = f"({rule.untuned})" if rule.untuned else "tuned on B"
-    detail = f"Cut-off {rule.reference:.3g} {how}{votes and ' · '}{votes}"
+    detail = f"{votes}{votes and ' · '}Cut-off {rule.reference:.3g} {how}"
     return figures.Card("Readers", readings.diagnosis, detail)
 
 

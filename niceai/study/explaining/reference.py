@@ -10,19 +10,18 @@ import pandas as pd
 
 from niceai import nice
 from niceai.box import BOX_COLUMNS, Box
-from niceai.errors import UserError
+from niceai.errors import NothingYet
 from niceai.figures import overlays
 from niceai.figures.explanation import Thumbnail
 from niceai.model.prediction import Prediction
-from niceai.store import queries
+from niceai.store import groups, queries
 from niceai.store.tables import Case
-from niceai.study import access, images, settings
+from niceai.study import access, images
 from niceai.study.actor import Actor
 from niceai.study.blinding import Material
-from niceai.study.cases import shown_ids
 from niceai.study.explaining.case import COMPARED
-from niceai.study.explaining.caselist import SIDES
-from niceai.study.modelling import models, predictions
+from niceai.study.explaining.caselist import SIDES, answered
+from niceai.study.modelling import cohort, models, predictions
 from niceai.study.workspace import Study
 
 DATASET = "B"
@@ -36,8 +35,8 @@ _GRADED = (
 )
 
 
-class NoReference(UserError):
-    """The workspace has nothing to compare with. That is a state of affairs, not a mistake."""
+class NoReference(NothingYet):
+    """The workspace has nothing to compare with."""
 
 
 @dataclass(frozen=True)
@@ -53,6 +52,9 @@ def similar(
 ) -> dict[str, list[Example]]:
     """By class, the most alike first. `alias` names the polyp's case, if it has one."""
     cases = _others(study, user, alias, Material.IMAGES)
+    with study.read() as session:
+        grades = queries.reference_grades(session, cases["dataset_id"].unique().tolist())
+    cases = cases.join(grades[list(nice.CATEGORIES)])
     model = models.active_model(study, user)
     deep = predictions.deep_table(study, user, DATASET, model).loc[cases.index].to_numpy()
     cases["value"] = model.fitted.embed(deep) @ model.fitted.embed(prediction.deep)
@@ -97,25 +99,16 @@ def _others(study: Study, user: Actor, alias: str | None, *materials: Material) 
     if DATASET not in access.views(study, user):
         raise NoReference(f"{missing}: the model came without its training data, dataset B.")
     view = access.require_one(study, user, DATASET, *COMPARED, *materials)
-    scored = predictions.prediction_table(study, user, DATASET)
-    scored = scored[scored["score"].notna() & ~scored["stale"]]
-    with study.read() as session:
-        cases = queries.cases(session, [view.dataset_id]).drop(columns=list(BOX_COLUMNS))
-        cases = cases.join(queries.model_boxes(session, [view.dataset_id]), how="inner")
-        grades = queries.reference_grades(session, [view.dataset_id])
-    cases["case_id"] = shown_ids([view], cases)
-    cases = cases[cases.index.isin(scored.index)].join(grades[list(nice.CATEGORIES)])
+    cases = answered(study, view, models.active_model(study, user))
+    cases = cases[~cases["stale"]].drop(columns=list(nice.CATEGORIES))
     if cases.empty:
         raise NoReference(f"{missing}: this model has not scored dataset B. Score it first.")
-    cases["side"] = cases["histology_class"].map(settings.get(study).two_class).map(SIDES)
     cases = cases[cases["side"].notna()]
     if alias is not None:
         _, case_pk = access.require_case(study, user, alias, Material.AI)
         with study.read() as session:
-            own = session.get_one(Case, case_pk)
-        for column in ("patient_id", "lesion_id", "image_id"):
-            if (value := getattr(own, column)) is not None:
-                cases = cases[cases[column] != value]
+            own = cohort.identities(session, Case.id == case_pk)
+        cases = cases[~groups.related(cases, own)]
     if cases.empty:
         raise NoReference(f"{missing}: dataset B has no other patient's polyp of either class.")
     return cases
@@ -129,7 +122,7 @@ def _examples(study: Study, cases: pd.DataFrame, detail: str) -> list[Example]:
             row["value"],
             Thumbnail(
                 overlays.thumbnail(
-                    copies[row["image_id"]].pixels(), Box(*(row[edge] for edge in BOX_COLUMNS))
+                    copies[row["image_id"]].pixels(), Box(*(int(row[n]) for n in BOX_COLUMNS))
                 ),
                 row["title"],
                 detail.format_map(row),

@@ -16,6 +16,12 @@ from niceai.web.text import plain
 _SENTENCE_LINES = 4
 
 
+def show_title(title: str) -> None:
+    """It gives up its room to an answer, which needs the whole first screenful."""
+    _use_styles()
+    st.container(key="why-heading").title(title)
+
+
 def show_answer(
     shown: Explained,
     *,

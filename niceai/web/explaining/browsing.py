@@ -41,7 +41,7 @@ def case_ids(study: Study, view: View, only: Only) -> pd.Series:
     made_for, kept = st.session_state.pop(_KEPT, (None, None))
     if made_for == (view, only):
         return kept
-    return caselist.listed(study, view.user, view.name, only)["Case"]
+    return caselist.case_ids(study, view.user, view.name, only)
 
 
 def choose_case(ids: pd.Series, view: View, only: Only) -> str:

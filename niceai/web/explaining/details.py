@@ -1,7 +1,6 @@
 """What lies behind the first screenful. Only the open tab is worked out."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 
 import streamlit as st
 
@@ -103,12 +102,12 @@ def _features(study: Study, user: Actor, explanation: Explanation, alias: str | 
         f"{explanation.standing(name)} of the training polyps."
     )
     ends = f"towards {term.high} →"
-    with _from_dataset_b():
+    with widgets.reporting():
         by_class = reference.distribution(study, user, name, alias)
         left, right = st.columns([2, 3], gap="medium")
         with left:
             widgets.chart(comparison.distribution(by_class, value, ends), "feature")
-        with right, _from_dataset_b():
+        with right, widgets.reporting():
             crops = [each.thumbnail for each in reference.examples(study, user, name, alias)]
             title = f"From {term.low} to {term.high}"
             st.html(figures.gallery(title, crops, columns=len(reference.EXAMPLE_QUANTILES)))
@@ -118,23 +117,13 @@ def _features(study: Study, user: Actor, explanation: Explanation, alias: str | 
 
 
 def _similar(study: Study, user: Actor, explanation: Explanation, alias: str | None) -> None:
-    with _from_dataset_b():
-        found = reference.similar(study, user, explanation.prediction, alias)
-        st.caption(
-            "The graded polyps of dataset B whose deep features are closest to this one's "
-            f"(1 is identical){', never from the same patient' if alias else ''}. Their grades are "
-            "for Type 1 | Type 2."
-        )
-        for column, (side, examples) in zip(st.columns(2, gap="large"), found.items(), strict=True):
-            crops = [example.thumbnail for example in examples]
-            title = side.capitalize() if crops else f"{side.capitalize()}: none graded"
-            column.html(figures.gallery(title, crops, columns=reference.SIMILAR))
-
-
-@contextmanager
-def _from_dataset_b() -> Iterator[None]:
-    with widgets.reporting():
-        try:
-            yield
-        except reference.NoReference as reason:
-            st.info(plain(reason))
+    found = reference.similar(study, user, explanation.prediction, alias)
+    st.caption(
+        "The graded polyps of dataset B whose deep features are closest to this one's "
+        f"(1 is identical){', never from the same patient' if alias else ''}. Their grades are "
+        "for Type 1 | Type 2."
+    )
+    for column, (side, examples) in zip(st.columns(2, gap="large"), found.items(), strict=True):
+        crops = [example.thumbnail for example in examples]
+        title = side.capitalize() if crops else f"{side.capitalize()}: none graded"
+        column.html(figures.gallery(title, crops, columns=reference.SIMILAR))

@@ -33,15 +33,17 @@ def show_card(study: Study, user: Actor, model: StoredModel) -> None:
 
 def show_training(study: Study, user: Actor, model: StoredModel) -> None:
     card = models.card(study, user, model)
-    st.markdown(plain(card.network))
-    if card.epochs:
-        epochs = models.curves(study, user, model)
-        left, right = st.columns([3, 2], gap="medium")
-        with left:
-            chart(figures.curves(epochs, card.best_epoch), "training-curves")
-        with right:
-            headers = {name: name.replace("_", " ").capitalize() for name in epochs}
-            table(epochs.round(4).rename(columns=headers), "training-curves", height=320)
+    st.markdown(f"**The network:** {plain(card.network)}")
+    if not card.epochs:
+        st.info("No epoch was run, so there are no curves. The published recipe fine-tunes on A.")
+        return
+    epochs = models.curves(study, user, model)
+    left, right = st.columns([3, 2], gap="medium")
+    with left:
+        chart(figures.curves(epochs, card.best_epoch), "training-curves")
+    with right:
+        headers = {name: name.replace("_", " ").capitalize() for name in epochs}
+        table(epochs.round(4).rename(columns=headers), "training-curves", height=320)
 
 
 def show_correlations(study: Study, user: Actor, model: StoredModel) -> None:

@@ -120,7 +120,7 @@ def test_a_guest_gets_no_names_and_no_image_before_approval(trained, people):
     assert b"reader-1" not in pickle.dumps(comparison)
     assert (
         "reader-1"
-        not in overview.overview(trained, people.guest, "C", "vessel_type2").table.to_csv()
+        not in overview.overview(trained, people.guest, "C").table("vessel_type2").to_csv()
     )
 
 
@@ -211,6 +211,7 @@ def test_the_readers_and_the_ai_are_both_tuned_on_b_or_both_not(trained, people)
     assert readers.answer == "adenoma"
     assert "Cut-off 0.5 (dataset B is held back)" in readers.detail
     assert "at the readers' cut-off of 0.5" in ai.detail
-    table = caselist.scored(trained, people.reader, "C").query("reference_score != 0.5")
-    differs = (table["score"] > 0.5) != (table["reference_score"] > 0.5)
+    table = caselist.scored(trained, people.reader, "C")
+    graded = nice.adenoma_score({c: table[f"reference_{c}"] for c in nice.DIAGNOSTIC_CATEGORIES})
+    differs = (graded != 0.5) & ((table["score"] > 0.5) != (graded > 0.5))
     assert caselist.keeps(table, caselist.Only.OTHER_CALL).tolist() == differs.tolist()

@@ -10,6 +10,7 @@ from niceai.study.actor import SYSTEM
 from niceai.study.explaining import case, caselist
 from niceai.study.explaining.caselist import Only
 from niceai.study.explaining.overview import overview
+from niceai.study.modelling import scoring
 from tests import builders
 from tests.study.explaining.cases import alias, change, row
 
@@ -25,8 +26,8 @@ def test_the_figures_match_scipy_and_scikit_learn_on_what_each_case_shows(traine
     def reader(number, category):
         return np.array([c.readings.readers[number].grades[category] for c in shown])
 
-    result = overview(trained, SYSTEM, "C", CATEGORY)
-    matches = {(match.first, match.second): match.figures for match in result.matches}
+    result = overview(trained, SYSTEM, "C")
+    matches = {(match.first, match.second): match.figures for match in result.matches(CATEGORY)}
     assert len(matches) == 4 + 3
     mine, theirs = ai(CATEGORY), reader(1, CATEGORY)
     rounded = np.clip(mine.round(), 1, 5)
@@ -39,13 +40,14 @@ def test_the_figures_match_scipy_and_scikit_learn_on_what_each_case_shows(traine
     )
     between = stats.spearmanr(reader(0, CATEGORY), theirs).statistic
     assert matches["reader-1", "reader-2"]["spearman"].value == pytest.approx(between)
-    assert result.against[2].limits.bias.value == pytest.approx((mine - theirs).mean())
+    _, limits = result.against(result.others[2], CATEGORY)
+    assert limits.bias.value == pytest.approx((mine - theirs).mean())
     each = [
         stats.spearmanr(ai(category), reader(number, category)).statistic
         for category in nice.DIAGNOSTIC_CATEGORIES
         for number in range(3)
     ]
-    assert result.ai_with_readers.estimate.value == pytest.approx(np.mean(each))
+    assert result.headline()[0].estimate.value == pytest.approx(np.mean(each))
     assert result.notices == ()
 
 
@@ -64,26 +66,39 @@ def test_filters_find_the_wrong_the_disputed_and_the_unsure(trained):
     assert kept(Only.WRONG) & set(calm) == {calm[0]}
     assert kept(Only.OTHER_CALL) & set(calm) == kept(Only.FAR_SCORE) & set(calm) == {calm[2]}
 
-    whole, wrong = (overview(trained, SYSTEM, "C", CATEGORY, o) for o in (Only.ALL, Only.WRONG))
-    assert set(wrong.against[0].pairs.cases["case_id"]) == kept(Only.WRONG)
-    assert wrong.matches == whole.matches
-    assert whole.against[0].pairs.reader == "consensus, else readers' mean"
+    whole, wrong = (overview(trained, SYSTEM, "C", only) for only in (Only.ALL, Only.WRONG))
+    pairs, limits = wrong.against(wrong.others[0], CATEGORY)
+    assert set(pairs.cases["case_id"]) == kept(Only.WRONG)
+    assert limits == whole.against(whole.others[0], CATEGORY)[1]
+    assert wrong.matches(CATEGORY) == whole.matches(CATEGORY)
+    assert pairs.reader == "consensus, else readers' mean"
+
+
+def test_the_quick_list_of_ids_is_the_full_lists(trained, people):
+    change(trained, "C-001", excluded="blurred")
+    change(trained, "C-002", case_id="polyp of patient-7", patient_id="patient-7")
+    builders.add_case(trained, "C", box=None)
+    scoring.predict(trained, SYSTEM, "C")
+    ids = caselist.case_ids(trained, people.guest, "C")
+    assert list(ids.items()) == list(caselist.listed(trained, people.guest, "C")["Case"].items())
+    assert len(ids) == 23 and not ids.str.contains("patient").any()
 
 
 def test_stale_cases_are_left_out_and_training_cases_owned_up_to(trained):
     polyp = row(trained, "B-000")
     builders.add_consensus(trained, polyp, box=polyp.box._replace(x=polyp.box.x + 5))
-    result = overview(trained, SYSTEM, "B", CATEGORY)
-    assert result.table["n"].tolist() == [39] * 7
+    result = overview(trained, SYSTEM, "B")
+    assert result.table(CATEGORY)["n"].tolist() == [39] * 7
     assert "fitted on 39" in result.notices[0] and result.notices[1].endswith(": 1.")
 
 
 def test_a_reader_with_one_case_is_undefined_with_the_reason(trained):
     polyp = row(trained, "C-000")
     builders.add_read(trained, polyp, builders.add_user(trained, "reader-4"), box=polyp.box)
-    result = overview(trained, SYSTEM, "C", CATEGORY)
-    assert "share only one case" in result.table.set_index("Pair").at["AI and reader-4", "Spearman"]
-    assert result.ai_with_readers.left_out == 4
+    result = overview(trained, SYSTEM, "C")
+    table = result.table(CATEGORY).set_index("Pair")
+    assert "share only one case" in table.at["AI and reader-4", "Spearman"]
+    assert result.headline()[0].left_out == 4
 
 
 def test_ungraded_unscored_and_practice_sets_say_why_there_are_no_figures(trained):
@@ -91,5 +106,5 @@ def test_ungraded_unscored_and_practice_sets_say_why_there_are_no_figures(traine
     datasets.set_practice(trained, SYSTEM, "C", True)
     for dataset, why in (("A", "blind grades"), ("D", "niceai predict"), ("C", "Practice sets")):
         with pytest.raises(UserError, match=why):
-            overview(trained, SYSTEM, dataset, CATEGORY)
+            overview(trained, SYSTEM, dataset)
     assert alias(trained, "A-000") in caselist.listed(trained, SYSTEM, "A").index

@@ -34,13 +34,26 @@ def test_the_nearest_graded_cases_of_each_class_come_first(trained):
     assert ids(found["hyperplastic"]) == [f"B-{n:03}" for n in nearest if n % 2][:4]
 
 
-@pytest.mark.parametrize("shared", ["patient_id", "lesion_id", "image_id"])
-def test_never_the_case_itself_or_its_patient_lesion_or_image(trained, shared):
-    change(trained, "B-000", lesion_id="lesion-1")
+@pytest.mark.parametrize(
+    ("own", "other", "dropped"),
+    [
+        ({"patient_id": "ä1"}, {"patient_id": "Ä1"}, True),
+        ({"lesion_id": "7"}, {"lesion_id": "7", "patient_id": None}, True),
+        ({"lesion_id": "1"}, {"lesion_id": "1"}, False),
+    ],
+)
+def test_never_the_case_itself_or_its_patient_or_lesion(trained, own, other, dropped):
     nearest = ids(similar(trained, "B-000")["adenoma"])
     assert "B-000" not in nearest
-    change(trained, nearest[0], **{shared: getattr(row(trained, "B-000"), shared)})
-    assert ids(similar(trained, "B-000")["adenoma"])[:3] == nearest[1:]
+    change(trained, "B-000", **own)
+    change(trained, nearest[0], **other)
+    assert ids(similar(trained, "B-000")["adenoma"])[:3] == nearest[dropped:][:3]
+
+
+def test_never_a_polyp_of_the_same_image(trained):
+    nearest = ids(similar(trained, "C-000")["adenoma"])
+    change(trained, "C-000", image_id=row(trained, nearest[0]).image_id)
+    assert ids(similar(trained, "C-000")["adenoma"])[:3] == nearest[1:]
 
 
 def test_examples_run_from_low_to_high_within_the_distribution(trained):
