@@ -3,7 +3,8 @@
 import hashlib
 import os
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
@@ -27,12 +28,19 @@ def replacing(path: Path, *, durable: bool = True) -> Iterator[IO[bytes]]:
         Path(name).replace(path)
     finally:
         Path(name).unlink(missing_ok=True)
-    if durable and os.name == "posix":
-        folder = os.open(path.parent, os.O_RDONLY)
+    if durable:
+        sync(path.parent)
+
+
+def sync(path: Path) -> None:
+    """Wait until a file's bytes, or the names in a folder, are on disk."""
+    is_folder = path.is_dir()
+    if os.name == "posix" or not is_folder:
+        handle = os.open(path, os.O_RDONLY if is_folder else os.O_RDWR)
         try:
-            os.fsync(folder)
+            os.fsync(handle)
         finally:
-            os.close(folder)
+            os.close(handle)
 
 
 def write(path: Path, data: bytes, *, durable: bool = True) -> None:
@@ -55,12 +63,22 @@ class Originals:
         return self.folder / sha256[:2] / sha256
 
     def put(self, data: bytes) -> str:
-        """Store these bytes, mending a stored copy that has been altered."""
+        """Store these bytes, mending a stored copy that has been altered. `sync` must follow."""
         sha256 = hashlib.sha256(data).hexdigest()
         path = self.path(sha256)
         if not path.exists() or digest(path) != sha256:
-            write(path, data)
+            write(path, data, durable=False)
         return sha256
+
+    def sync(self, sha256s: Collection[str]) -> None:
+        """Wait until these are on disk. That is several times quicker for many at once."""
+        folders = {self.path(sha256).parent for sha256 in sha256s}
+        above = [self.folder, self.folder.parent] if folders else []
+        # The threads mostly wait for the disk, which serves several waits with one flush.
+        with ThreadPoolExecutor(8) as pool:
+            paths = [*map(self.path, sha256s), *folders, *above]
+            for start in range(0, len(paths), 1000):
+                list(pool.map(sync, paths[start : start + 1000]))
 
 
 class Layout:

@@ -24,8 +24,7 @@ from niceai.study.workspace import Study
 T = TypeVar("T")
 
 _BATCH: Final = 128
-_DISK_THREADS: Final = 8
-"""They mostly wait for the disk, which serves several waits with one flush."""
+_THREADS: Final = min(os.cpu_count() or 1, 8)
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,8 +59,7 @@ class Upload:
 
     def scan(self, names: Iterable[str], progress: Progress) -> None:
         new = [name for name in dict.fromkeys(names) if name not in self.scans]
-        threads = min(os.cpu_count() or 1, 8)
-        scans = _in_threads(self._scan, new, threads, "Checking the images", progress)
+        scans = _in_threads(self._scan, new, "Checking the images", progress)
         self.scans.update(zip(new, scans, strict=True))
 
     def _scan(self, name: str) -> Scan | str:
@@ -99,8 +97,9 @@ def storing(
         _remove_unrecorded(study, journal)
         try:
             files.write(journal, "\n".join(names).encode())
-            for _ in _in_threads(store, list(names), _DISK_THREADS, "Storing them", progress):
+            for _ in _in_threads(store, list(names), "Storing them", progress):
                 pass
+            study.originals.sync(names)
             yield
         except OSError as error:
             raise UserError(f"Nothing was imported: {error.strerror}.") from error
@@ -122,10 +121,10 @@ def _remove_unrecorded(study: Study, journal: Path) -> None:
 
 
 def _in_threads(
-    work: Callable[[str], T], items: Sequence[str], threads: int, step: str, progress: Progress
+    work: Callable[[str], T], items: Sequence[str], step: str, progress: Progress
 ) -> Iterator[T]:
     """In order, and a batch at a time: memory stays level, and `progress` can cancel."""
-    with ThreadPoolExecutor(threads) as pool:
+    with ThreadPoolExecutor(_THREADS) as pool:
         for start in range(0, len(items), _BATCH):
             progress(step, start / len(items))
             yield from pool.map(work, items[start : start + _BATCH])
