@@ -9,10 +9,10 @@ from itertools import pairwise
 
 import numpy as np
 import pandas as pd
-from sqlalchemy import select
+from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
-from niceai.errors import UserError, some
+from niceai.errors import NothingYet, UserError, some
 from niceai.stats.split import balanced_split
 from niceai.store import groups, queries
 from niceai.store.tables import Blindfold, Case, Dataset, Exposure
@@ -97,28 +97,40 @@ def carry_out(study: Study, user: Actor, plan: Plan) -> int:
 
 
 def move_cases(study: Study, user: Actor, moves: Mapping[str, str], method: str) -> int:
-    """Put each alias in its dataset. `method` tells the audit log how they were chosen."""
+    """Put each alias in its dataset. `method` tells the audit log how they were chosen.
+
+    A dataset is approved afterwards if all that it then holds was approved before.
+    """
     require_coordinator(user, "move cases")
     with study.write() as session:
         targets = {name: datasets.ensure(session, user, name) for name in sorted({*moves.values()})}
+        cases = session.execute(select(Case.id, Case.alias, Case.dataset_id)).all()
         moving = [
             (case, targets[moves[case.alias]])
-            for case in session.scalars(select(Case))
+            for case in cases
             if case.alias in moves and case.dataset_id != targets[moves[case.alias]].id
         ]
         by_id = {dataset.id: dataset for dataset in session.scalars(select(Dataset))}
         routes = Counter((by_id[case.dataset_id], target) for case, target in moving)
         _require_setup(study, user, {dataset.name for route in routes for dataset in route})
+        filled = {case.dataset_id for case in cases}
+        approvals = {
+            target: (target.approved or target.id not in filled)
+            and all(source.approved for source, to in routes if to is target)
+            for _, target in routes
+        }
+        for target, approved in approvals.items():
+            datasets.set_approved(session, user, target, approved)
         for (source, target), count in routes.items():
-            if not source.approved:
-                datasets.set_approved(session, user, target, False)
             # Somebody who has seen a case's histology still knows it in its new dataset.
             for seen in session.scalars(select(Exposure).filter_by(dataset_id=source.id)).all():
                 access.expose(session, user, [seen.user_id], target.id, [Material(seen.material)])
             after = {"from": source.name, "cases": count, "how": method}
             audit.record(session, user, "patients assigned", dataset_id=target.id, after=after)
+        if moving:
+            rows = [{"id": case.id, "dataset_id": target.id} for case, target in moving]
+            session.execute(update(Case), rows)
         for case, target in moving:
-            case.dataset_id = target.id
             audit.record(session, user, "case moved", dataset_id=target.id, case_pk=case.id)
     return len(moving)
 
@@ -166,7 +178,7 @@ def _pool(study: Study, user: Actor, sources: Sequence[str]) -> tuple[list[View]
         everyone = _with_patients(session)
     inside = everyone["dataset"].isin(sources)
     if not inside.any():
-        raise UserError("There are no cases to assign. Choose a dataset that has some.")
+        raise NothingYet("There are no cases to assign. Choose a dataset that has some.")
     elsewhere = everyone["patient"].isin(everyone.loc[~inside, "patient"])
     return views, everyone.assign(elsewhere=elsewhere)[inside]
 

@@ -81,6 +81,15 @@ def test_exposures_follow_a_case_and_unreviewed_images_withdraw_approval(study, 
     assert (view.exposed, view.approved) == ({Material.HISTOLOGY}, False)
 
 
+def test_a_dataset_is_approved_when_all_that_it_holds_was(study):
+    seen = [builders.add_case(study, "Seen").alias for _ in range(3)]
+    unseen = builders.add_case(study, "Unseen").alias
+    builders.add_case(study, "C")
+    builders.set_phase(study, "Seen", "setup", approved=True)
+    splitting.move_cases(study, SYSTEM, dict(zip([*seen, unseen], "ABCB", strict=True)), "by hand")
+    assert [access.views(study, SYSTEM)[name].approved for name in "ABC"] == [True, False, False]
+
+
 @pytest.mark.parametrize("started", ["New", "C"])
 def test_nothing_moves_once_reading_has_started(study, started):
     builders.add_case(study, "New", case_id="a")
