@@ -3,9 +3,11 @@
 import streamlit as st
 
 from niceai.study import datasets
+from niceai.study.next_steps import Step
 from niceai.web.casework import assigning, editor, erasure, gallery
-from niceai.web.navigation import page
+from niceai.web.next_steps import SHARE_OUT_TAB, show_next
 from niceai.web.session import current
+from niceai.web.widgets import tabs
 
 study, user = current()
 if alias := st.query_params.get("case"):
@@ -16,21 +18,14 @@ st.title("Cases")
 views = datasets.listed(study, user)
 if not views:
     st.info("There are no cases yet.")
-    st.page_link(page("import"), label="Import images, with a table of cases if you have one")
+    show_next(Step.IMPORT)
     st.stop()
 
-browse, assign, erase = st.tabs(
-    ["Browse", "Assign datasets", erasure.TAB],
-    default=erasure.TAB if "erased" in st.query_params else None,
-    key="cases tab",
-    on_change="rerun",
-)
-if browse.open:
-    with browse:
-        gallery.show(study, user, views)
-if assign.open:
-    with assign:
-        assigning.show(study, user, views)
-if erase.open:
-    with erase:
-        erasure.show(study, user)
+sections = {
+    "Browse": lambda: gallery.show(study, user, views),
+    SHARE_OUT_TAB: lambda: assigning.show(study, user, views),
+    erasure.TAB: lambda: erasure.show(study, user),
+}
+if (asked := st.query_params.pop("tab", None)) in sections:
+    st.session_state["cases tab"] = asked
+tabs(sections, "cases tab")

@@ -4,13 +4,17 @@ from itertools import islice
 
 import streamlit as st
 
+from niceai.errors import some
 from niceai.study import datasets
 from niceai.study.blinding import Material
 from niceai.study.exporting import exports
 from niceai.study.exporting.selection import Request
+from niceai.study.next_steps import Step
 from niceai.web import exporting
+from niceai.web.next_steps import show_next
 from niceai.web.session import current
 from niceai.web.text import plain
+from niceai.web.widgets import reporting
 
 PREVIEW = 100
 PREVIEWED_UP_TO = 8000
@@ -31,14 +35,15 @@ study, user = current()
 st.title("Export")
 views = datasets.listed(study, user)
 if not views:
-    st.info("There is nothing to export yet. Import cases first.")
+    st.info("There is nothing to export yet.")
+    show_next(Step.IMPORT)
     st.stop()
 
 left, right = st.columns([1, 4])
 kind = left.radio("What", CHOICES, format_func=lambda name: CHOICES[name][0])
 needs = exports.KINDS[kind].needs
 
-with right:
+with right, reporting():
     st.write(CHOICES[kind][1])
     ready = [view for view in views if view.allows(*needs, Material.CASE_IDS)]
     ready = ready or [view for view in views if view.allows(*needs)] or views
@@ -49,6 +54,8 @@ with right:
         placeholder="All",
     )
     chosen = [view for view in views if view.name in names] or views
+    if left_out := [view.name for view in views if view not in chosen and view not in ready]:
+        st.caption(plain(f"Not chosen, as blinding holds part of them back: {some(left_out)}."))
     with st.container(horizontal=True, gap="medium"):
         identifiers = st.checkbox(
             "Real patient ids and file names",

@@ -5,12 +5,14 @@ from PIL import Image
 
 from niceai.study import datasets, duplicates, image_review, images
 from niceai.study.actor import require_coordinator
-from niceai.study.blinding import Material
+from niceai.study.blinding import Material, Phase
 from niceai.study.image_review import Layout
+from niceai.study.next_steps import Step
 from niceai.web.canvas import draw_boxes
 from niceai.web.importing import lookalike_table
+from niceai.web.next_steps import show_most_pressing, show_next
 from niceai.web.session import current
-from niceai.web.widgets import choose_dataset, done, reporting, table
+from niceai.web.widgets import choose_dataset, done, reporting, table, tabs
 
 COLUMNS = 6
 A_PAGE = 3 * COLUMNS
@@ -117,19 +119,30 @@ def show_lookalikes() -> None:
 
 # Rounded corners would hide just where dates are burnt in.
 st.html('<style>[data-testid="stImage"] img { border-radius: 0 }</style>')
+views = datasets.listed(study, user)
+if not views:
+    st.title("Review images")
+    st.info("There are no images yet.")
+    show_next(Step.IMPORT)
+    st.stop()
+
 with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
     st.title("Review images", width="content")
-    view = choose_dataset(study, user, Material.IMAGES)
+    waiting = [each.name for each in views if not each.approved]
+    view = choose_dataset(study, user, Material.IMAGES, prefer=waiting, among=views)
     if view.allows(Material.IMAGES):
         label = "Withdraw approval" if view.approved else "Approve these images"
         if st.button(label, type="secondary" if view.approved else "primary"):
             datasets.approve(study, user, view.name, not view.approved)
             done("Approval withdrawn." if view.approved else "Approved.")
-        st.caption(
-            "Approved: guests and exports can have these images."
-            if view.approved
-            else "Approve once no image shows a name or a date. Guests and exports wait for it."
-        )
+        if not view.approved:
+            st.caption(
+                "Approve once no image shows a name or a date. Guests and exports wait for it."
+            )
+        elif view.phase is Phase.SETUP:
+            show_most_pressing(study, user)
+        else:
+            st.caption("Approved: guests and exports can have these images.")
 
 layouts = image_review.layouts(study, user, view.name)
 editing = st.session_state.get("editing")
@@ -138,6 +151,4 @@ if not layouts:
 elif editing and editing[0] == view.name:
     show_editor(editing[1])
 else:
-    gallery, alike = st.tabs(["Gallery", "Look-alikes"], on_change="rerun")
-    with gallery if gallery.open else alike:
-        show_gallery() if gallery.open else show_lookalikes()
+    tabs({"Gallery": show_gallery, "Look-alikes": show_lookalikes}, "images tab")

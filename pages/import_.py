@@ -8,19 +8,22 @@ from PIL import Image
 from niceai.errors import UserError, some
 from niceai.formats import case_table, grade_table
 from niceai.formats.cells import UnclearColumns
-from niceai.formats.sheets import TABLE_SUFFIXES
+from niceai.formats.sheets import MAX_TABLE_BYTES, TABLE_SUFFIXES
 from niceai.imaging.clean import clean
-from niceai.imaging.video import VIDEO_SUFFIXES, Video
+from niceai.imaging.decode import VIDEO_SUFFIXES
+from niceai.imaging.video import Video
 from niceai.study import datasets
+from niceai.study.access import HeldBack
 from niceai.study.actor import require_coordinator
 from niceai.study.blinding import Phase
 from niceai.study.importing.cases import CaseOptions, import_cases
 from niceai.study.importing.frames import frame_upload, sharpest
 from niceai.study.importing.grades import GradeOptions, import_grades
 from niceai.study.importing.upload import Upload
+from niceai.study.next_steps import Step
 from niceai.web import importing as parts
 from niceai.web.canvas import draw_box
-from niceai.web.navigation import page
+from niceai.web.next_steps import show_next
 from niceai.web.session import current
 from niceai.web.text import plain
 from niceai.web.widgets import done, tabs
@@ -46,7 +49,8 @@ def cases_tab() -> None:
     left, right = st.columns([3, 1])
     with right:
         dataset = choose_target("As the table says", "dataset for cases")
-        folder = st.toggle("Choose a whole folder")
+        beneath = st.container(horizontal=True, vertical_alignment="center")
+        folder = beneath.toggle("Choose a whole folder")
     files = left.file_uploader(
         "Images, with a table or COCO, VOC, YOLO or Label Studio annotations; or a zip of them",
         accept_multiple_files="directory" if folder else True,
@@ -54,9 +58,9 @@ def cases_tab() -> None:
     )
     if not files:
         st.session_state.pop("upload", None)
-        for name in st.session_state.get("to review", ()):
-            label = f"Review the images of dataset {plain(name)}"
-            st.page_link(page("images"), label=label, query_params={"dataset": name})
+        for view in datasets.listed(study, user):
+            if view.name in st.session_state.get("to review", ()) and not view.approved:
+                show_next(Step.REVIEW_IMAGES, view)
         st.caption(
             "A table needs only an `image` column. It may also have `case_id`, `dataset`, "
             "`patient_id`, `lesion_id`, `histology`, `size_mm`, `location`, `morphology`, `light`, "
@@ -64,6 +68,7 @@ def cases_tab() -> None:
             "named for a class give the histology."
         )
         return
+    beneath.button("Start again", type="tertiary", on_click=parts.start_again)
     contents = {file.name: file.getvalue() for file in files}
     if len(contents) < len(files):
         raise UserError("Two of these files have one name. Choose their folder, or a zip of it.")
@@ -81,8 +86,14 @@ def cases_tab() -> None:
         st.warning(plain(unclear))
         parts.ask_columns(unclear.columns, case_table.FIELDS, columns, expanded=True)
         return
-    parts.show_summary(preview)
-    parts.ask_histology(preview.unknown_histology, words)
+    except HeldBack:
+        st.write("Some of these cases are in the study, and a preview would tell of their details.")
+        raise
+    summary, questions = st.columns([3, 2], gap="medium")
+    with summary:
+        parts.show_summary(preview)
+    with questions:
+        parts.ask_histology(preview.unknown_histology, words)
     if parts.confirmed(preview):
         # What was seen under one choice of dataset is still known under another.
         options = replace(options, show=bool(shown_for))
@@ -91,7 +102,7 @@ def cases_tab() -> None:
         st.session_state["to review"] = outcome.datasets
         parts.start_again()
         done(outcome.summary(done=True))
-    unclear_yet = bool(preview.problems and not preview.cases)
+    unclear_yet = bool(preview.unmapped or (preview.problems and not preview.cases))
     parts.ask_columns(preview.columns, case_table.FIELDS, columns, expanded=unclear_yet)
     parts.show_rows(preview)
     if preview.may_show and not show:
@@ -106,7 +117,10 @@ def cases_tab() -> None:
 def grades_tab() -> None:
     left, right = st.columns([3, 1])
     file = left.file_uploader(
-        "A table of grades, long or wide", TABLE_SUFFIXES, key=parts.fresh_key("grades")
+        "A table of grades, long or wide",
+        TABLE_SUFFIXES,
+        key=parts.fresh_key("grades"),
+        max_upload_size=MAX_TABLE_BYTES // 10**6,
     )
     reader = right.text_input("Reader", placeholder="As the table says").strip() or None
     if file is None:
@@ -125,6 +139,9 @@ def grades_tab() -> None:
         st.warning(plain(unclear))
         parts.ask_columns(unclear.columns, grade_table.FIELDS, columns, expanded=True)
         return
+    except HeldBack:
+        st.write("A preview would tell whether these grades differ from the reads in the study.")
+        raise
     parts.show_summary(preview)
     if parts.confirmed(preview):
         outcome = import_grades(study, user, *source)
@@ -139,8 +156,7 @@ def offer_to_open() -> None:
     graded = st.session_state.get("to open", ())
     for view in datasets.listed(study, user):
         if view.name in graded and view.phase is Phase.READING:
-            label = f"Dataset {plain(view.name)} is still being read: see who has finished"
-            st.page_link(page("datasets"), label=label, query_params={"dataset": view.name})
+            show_next(Step.FOLLOW, view)
         elif view.name in graded and view.phase is not Phase.OPEN:
             with st.container(border=True, horizontal=True, vertical_alignment="center"):
                 # On the right, where a second click on Import cannot land.

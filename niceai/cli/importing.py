@@ -113,6 +113,8 @@ def _report(run: Callable[[], Outcome], *, dry_run: bool, skip_bad: bool) -> Out
         _list([str(pair) for pair in outcome.lookalikes], None if dry_run else _LISTED)
     for note in outcome.notes:
         context.say(note)
+    if outcome.unmapped:
+        context.say(f'To map one: --column "HEADER={outcome.unmapped[0]}".')
     if dry_run and outcome.problems and not skip_bad:
         raise UserError(f"The bad rows would stop this import. {_advice(outcome)}")
     if dry_run:

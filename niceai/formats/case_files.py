@@ -17,7 +17,7 @@ from niceai.formats.bundle import Bundle, NotFound, suffix_of, tidy_path
 from niceai.formats.records import CaseFile, CaseRecord, Problem
 from niceai.formats.sheets import TABLE_SUFFIXES, check_bytes
 from niceai.formats.tables import Table, read_table
-from niceai.imaging.decode import IMAGE_SUFFIXES, is_dicom
+from niceai.imaging.decode import IMAGE_SUFFIXES, VIDEO_SUFFIXES, is_dicom
 from niceai.nice import histology_class
 
 _CLASS_LISTS: Final = ("classes.txt", "obj.names", "data.yaml", "data.yml", "dataset.yaml")
@@ -73,7 +73,8 @@ def read(bundle: Bundle, mapping: Mapping[str, str] | None = None) -> Contents:
         raise UserError(f"There are no cases in {some(sources, 3)}.")
     unused = set(names) - sources.keys() - {case.file for case in cases}
     cases, confused = _refuse_shared_files(cases)
-    return Contents(tuple(cases), (*problems, *confused), _notes(unused), columns)
+    notes = (*(note for table in tables.values() for note in table.notes), *_notes(unused))
+    return Contents(tuple(cases), (*problems, *confused), notes, columns)
 
 
 def _content(bundle: Bundle, name: str) -> bytes:
@@ -260,7 +261,9 @@ def _notes(unused: Iterable[str]) -> tuple[str, ...]:
     names = sorted(name for name in unused if _base(name) not in _CLASS_LISTS)
     images = sum(suffix_of(name) in IMAGE_SUFFIXES for name in names)
     others = [name for name in names if suffix_of(name) not in IMAGE_SUFFIXES]
+    filmed = any(suffix_of(name) in VIDEO_SUFFIXES for name in others)
+    hint = " Take frames from a video under Import, Video." if filmed else ""
     return (
         *([f"Images left out, as no good row names them: {images:,}."] if images else []),
-        *([f"Files left out: {some(others, 5)}."] if others else []),
+        *([f"Files left out: {some(others, 5)}.{hint}"] if others else []),
     )

@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from functools import cache
 from typing import Final
 
+from niceai.errors import some
 from niceai.formats.cells import (
     BOX_HEADERS,
     CASE_HEADERS,
@@ -28,16 +29,19 @@ BY_MEETING: Final = "excluded_by_meeting"
 _HEADERS: Final = {
     **CASE_HEADERS,
     "dataset": "set, split, cohort",
-    "patient_id": "patient, patient no, patient number, pid, subject, subject id, mrn",
+    "patient_id": "patient, patient no, patient number, pid, subject, subject id, mrn, "
+    "hospital no, hospital number, chart no, chart number",
     "lesion_id": "lesion, lesion no, polyp id, polyp no",
-    "histology": "pathology, histopathology, histological diagnosis, ground truth, class, label",
+    "histology": "pathology, histopathology, histological diagnosis, ground truth, class, label, "
+    "pathology result, histology result",
     "histology_class": "",
     "size_mm": "size, polyp size, polyp size mm, lesion size, diameter, diameter mm",
     "size_cm": "polyp size cm, diameter cm",
     "location": "site, segment, colon segment, polyp location",
     "morphology": "paris, paris class, paris classification, shape",
     "light": "modality, imaging mode, light mode, lighting",
-    "exam_date": "date, examination date, procedure date, study date",
+    "exam_date": "date, examination date, procedure date, study date, date of procedure, "
+    "date of examination",
     "excluded": "exclusion, exclusion reason",
     **BOX_HEADERS,
 }
@@ -75,6 +79,7 @@ _LIGHTS: Final = spellings(
 )
 _CLASSES: Final = one_of({histology.value: histology.value for histology in Histology})
 _SIZE: Final = re.compile(r"(.*?)\s*(mm|cm)?", re.IGNORECASE | re.DOTALL)
+_SIZE_RANGE: Final = re.compile(r"[<>≤≥]|[\d.,]+ ?[-–~] ?\d")
 
 
 def field_of(header: str) -> str | None:
@@ -101,7 +106,7 @@ def read(
     if not {"image", "case_id"} & set(fields):
         raise UnclearColumns(
             f"{table.name} has no column called image. Rename the one that names the image "
-            f"files, or map it. Its columns are: {', '.join(table.columns[:30])}.",
+            f"files, map it, or leave the table out. Its columns are: {some(table.columns, 30)}.",
             columns(table, mapping),
         )
     kept = _kept_columns(table, fields)
@@ -162,6 +167,8 @@ def _usual(words: Mapping[str, str]) -> Callable[[str], str]:
 
 def _size(table: Table, unit: str) -> Callable[[str], float | None]:
     def parse(cell: str) -> float | None:
+        if _SIZE_RANGE.match(cell):
+            raise ValueError(f"is a range: write one size, or map the column to {KEEP}")
         match = _SIZE.fullmatch(cell)
         if not match or (number := table.number(match[1])) is None:
             return None

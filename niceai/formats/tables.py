@@ -38,6 +38,16 @@ class Table:
     sheet: str | None = None
     """Its title, when the workbook has several."""
 
+    @property
+    def notes(self) -> list[str]:
+        """What somebody who imports it should know."""
+        others = "To import another, save it as a file of its own."
+        return (
+            [f'Of {self.name}, only the sheet "{self.sheet}" was read. {others}']
+            if self.sheet
+            else []
+        )
+
     def number(self, cell: str) -> float | None:
         """A cell as a number, read with the decimal mark that the rest of this table shows."""
         return parse_number(cell, self._decimal_mark if could_be_thousands(cell) else None)

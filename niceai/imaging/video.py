@@ -15,8 +15,6 @@ from scipy import ndimage
 from niceai.errors import UserError
 from niceai.imaging.decode import Pixels, check_pixels
 
-VIDEO_SUFFIXES: Final = (".mp4", ".mov", ".m4v", ".avi", ".mkv", ".webm", ".mpg", ".mpeg", ".wmv")
-
 # A playlist is a video to FFmpeg too, and would have it open other files and addresses.
 _CONTAINED: Final = {
     "format_whitelist": "mov,matroska,avi,mpeg,mpegts,asf",

@@ -106,10 +106,11 @@ def show_summary(outcome: Outcome) -> None:
             f"Look-alike images of which the model would learn one and be tested on the other: "
             f"{leaks:,}. They would flatter its results."
         )
+    notes = list(outcome.notes)
     if outcome.new_readers:
-        st.text(f"New readers, made without a password: {', '.join(outcome.new_readers)}.")
-    for note in outcome.notes:
-        st.text(note)
+        notes.insert(0, f"New readers, made without a password: {', '.join(outcome.new_readers)}.")
+    if notes:
+        st.text("\n".join(notes))
 
 
 def confirmed(outcome: Outcome) -> bool:

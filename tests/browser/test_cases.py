@@ -69,6 +69,8 @@ def test_a_coordinator_mends_splits_exports_and_erases(
     press("Assign datasets", "tab")
     press("Assign these patients")
     expect(page.get_by_text("Cases moved: 5.")).to_be_visible()
+    expect(page.get_by_role("link", name="Assign readers")).to_be_visible()
+    expect(page.get_by_role("button", name="Assign these patients")).to_be_hidden()
 
     press("Erase a patient", "tab")
     fill("Patient id", "MRN-2")

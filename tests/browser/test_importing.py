@@ -55,7 +55,7 @@ def test_from_a_zip_to_approved_images(study, coordinator, server, open_page):
     assert not access.views(study, SYSTEM)
     page.get_by_text("Skip the bad rows").click()
     press(page, "Import")
-    expect(page.get_by_text("Review the images of dataset B")).to_be_visible()
+    expect(page.get_by_text("Next, dataset B: Review the images")).to_be_visible()
     stored = cases.table(study, SYSTEM, "B", Material.HISTOLOGY)
     assert sorted(stored["histology_class"]) == ["adenoma", "unknown"]
     assert not access.views(study, coordinator)["B"].exposed
@@ -97,5 +97,5 @@ def test_from_a_zip_to_approved_images(study, coordinator, server, open_page):
     choose(page, "Dataset", "A")
     expect(page.get_by_text("1 to add (dataset A)")).to_be_visible()
     press(page, "Import")
-    expect(page.get_by_text("Review the images of dataset A")).to_be_visible()
+    expect(page.get_by_text("Next, dataset A: Review the images")).to_be_visible()
     assert Material.HISTOLOGY in access.views(study, coordinator)["A"].exposed

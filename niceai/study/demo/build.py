@@ -99,6 +99,7 @@ def _fill(study: Study, scratch: Path, password: str, progress: Progress) -> Non
             read(study, reader, dataset, polyps, share)
         if dataset not in _READ_SO_FAR:
             _meet(study, dataset, polyps, finish=dataset != "D")
+    datasets.approve(study, SYSTEM, TO_ASSIST)
     datasets.set_practice(study, SYSTEM, PRACTICE, True)
     for dataset in ("A", "B", "C", PRACTICE):
         datasets.approve(study, SYSTEM, dataset)

@@ -10,7 +10,7 @@ from pathlib import Path
 import pandas as pd
 from joblib import Parallel, delayed
 
-from niceai.errors import UserError, some
+from niceai.errors import NothingYet, UserError, some
 from niceai.formats.spreadsheet import to_csv, to_xlsx
 from niceai.progress import Progress, silent
 from niceai.store import files
@@ -124,7 +124,7 @@ def check(study: Study, user: Actor, kind: str, request: Request) -> dict[View, 
         return allowed(study, user, replace(request, aliases=True), *needs)
     sizes = allowed(study, user, request, *needs)
     if not any(sizes.values()):
-        raise UserError("There are no cases to export. Import some first.")
+        raise NothingYet("There are no cases to export. Import some first.")
     return sizes
 
 

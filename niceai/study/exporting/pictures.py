@@ -6,7 +6,7 @@ from functools import partial
 import pandas as pd
 
 from niceai.box import BOX_COLUMNS, Box
-from niceai.errors import UserError, some
+from niceai.errors import NothingYet, some
 from niceai.formats import coco, voc, yolo
 from niceai.formats.annotations import UNCLASSED, BoxedImage, BoxedPolyp, labels_of
 from niceai.formats.spreadsheet import to_csv
@@ -25,7 +25,7 @@ COCO_FILE = "annotations.json"
 def image_files(chosen: Selection) -> Files:
     """The included cases' images, and a cases.csv that imports them."""
     if waiting := _unapproved(chosen):
-        raise UserError(f"Images go out only once approved. {waiting}")
+        raise NothingYet(f"Images go out only once approved. {waiting}")
     stems = image_stems(chosen)
     kept = chosen.cases["included"]
     # A case is often excluded for what its image shows, or for want of consent.
@@ -67,7 +67,7 @@ def _boxed(chosen: Selection, folder: str = "images") -> tuple[dict[str, BoxedIm
             boxes = queries.model_boxes(session, chosen.dataset_ids)[list(BOX_COLUMNS)]
     rows = included.drop(columns=list(BOX_COLUMNS)).join(boxes.astype(int), how="inner")
     if rows.empty:
-        raise UserError("None of these cases has a box yet.")
+        raise NothingYet("None of these cases has a box yet.")
     _note_excluded(chosen)
     if len(boxless := included["case_id"].drop(rows.index)):
         chosen.notes.append(f"Left out, as they have no box: {some(boxless)}.")

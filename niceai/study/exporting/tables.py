@@ -8,7 +8,7 @@ import pandas as pd
 from sqlalchemy import select
 
 from niceai.box import BOX_COLUMNS
-from niceai.errors import UserError
+from niceai.errors import NothingYet
 from niceai.formats.case_table import BY_MEETING
 from niceai.nice import CATEGORIES
 from niceai.store import queries
@@ -126,7 +126,10 @@ def _of_model(chosen: Selection, fetch: Callable[..., pd.DataFrame]) -> pd.DataF
     included = chosen.cases[chosen.cases["included"]]
     table = included[["case_id"]].join(values, how="inner")
     if table.empty:
-        raise UserError("The model has scored none of these cases. Run predict first.")
+        raise NothingYet(
+            "The model has scored none of these cases. Score them on the Model page, "
+            "or with `niceai predict`."
+        )
     if unscored := len(included) - len(table):
         chosen.notes.append(f"Cases that the model has not scored, so are left out: {unscored}.")
     return table.assign(dataset=included["dataset"], model=model.name)

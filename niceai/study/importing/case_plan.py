@@ -14,12 +14,10 @@ from niceai.formats.records import CaseRecord, GradeRecord, Problem
 from niceai.nice import Histology, histology_class, histology_key
 from niceai.study import names
 from niceai.study.blinding import Phase
+from niceai.study.datasets import UNASSIGNED
 from niceai.study.importing.outcome import Action
 from niceai.study.importing.stored import Stored, StoredCase
 from niceai.study.importing.upload import Scan
-
-UNASSIGNED: Final = "Unassigned"
-"""Where cases go that are given no dataset."""
 
 DETAILS: Final = (
     *("patient_id", "lesion_id", "histology", "size_mm", "location", "morphology", "light"),

@@ -31,6 +31,8 @@ from niceai.study.workspace import Study
 SHOWN: Final = (Material.HISTOLOGY, Material.CASE_IDS, Material.IDENTIFIERS)
 """What a preview shows once it is asked to."""
 
+_NEEDED: Final = ("histology", "patient_id")
+"""Without the first nothing is learnt or tested, and without the second a split can leak."""
 _MATERIAL: Final = {
     column: material for material, columns in cases.COLUMNS.items() for column in columns
 } | {"extra": Material.IDENTIFIERS}
@@ -140,6 +142,8 @@ def _outcome(
     notes = [*contents.notes]
     if kept := [header for header, meaning in contents.columns.items() if meaning == KEEP]:
         notes.append(f"Columns kept as they are: {some(kept)}.")
+    if unmapped := _unmapped(contents, plan.steps) if kept else []:
+        notes.append(f"No column was taken for {' or '.join(unmapped)}. If one holds it, map it.")
     if back := [n for n, s in zip(labels, plan.steps, strict=True) if s.image.sha256 in withdrawn]:
         notes.append(f"These images were erased when their patient withdrew: {some(back)}.")
     notes += _patients_across_datasets(stored, plan.steps)
@@ -152,8 +156,15 @@ def _outcome(
         new_readers=list(reads.new_readers.values()),
         unknown_histology=sorted(plan.unknown_histology.values()),
         columns=contents.columns,
+        unmapped=unmapped,
         may_show=all(view.may_ask or view.allows(*SHOWN) for view in touched),
     )
+
+
+def _unmapped(contents: Contents, steps: Sequence[Step]) -> list[str]:
+    added = [step for step in steps if step.action is Action.ADD]
+    lacking = [name for name in _NEEDED if added and name not in contents.columns.values()]
+    return [name for name in lacking if not any(name in step.values for step in added)]
 
 
 def _check_blinding(steps: Sequence[Step], views: Mapping[str, View]) -> None:
@@ -167,9 +178,8 @@ def _check_blinding(steps: Sequence[Step], views: Mapping[str, View]) -> None:
             filled = [n for n in step.values if getattr(stored, n) not in (None, {}, "unknown")]
             told = filled if views[stored.dataset].may_ask else step.stated
             needs[stored.dataset].update(_MATERIAL[name] for name in told if name in _MATERIAL)
-    for dataset, materials in sorted(needs.items()):
-        if not views[dataset].allows(*materials):
-            raise access.HeldBack([views[dataset]], sorted(materials))
+    if held := [views[name] for name in sorted(needs) if not views[name].allows(*needs[name])]:
+        raise access.HeldBack(held, sorted({each for view in held for each in needs[view.name]}))
 
 
 def _line(label: str, step: Step, show: bool) -> Line:

@@ -66,7 +66,7 @@ def import_grades(
         outcome = Outcome(
             reads=plan.lines,
             problems=in_file_order([*file.problems, *plan.problems]),
-            notes=[f"Columns left out: {some(unused)}."] if unused else [],
+            notes=table.notes + ([f"Columns left out: {some(unused)}."] if unused else []),
             new_readers=list(plan.new_readers.values()),
             columns=columns,
         )

@@ -44,6 +44,8 @@ class Outcome:
     """Words to ask about. Their rows are among the problems."""
     columns: Mapping[str, str] = field(default_factory=dict)
     """A table's headers, and the field that each was taken for."""
+    unmapped: Sequence[str] = ()
+    """Fields that new cases need and no column gives, though one that was not understood might."""
     may_show: bool = True
     """Whether this user could ask for the lines' details."""
 

@@ -11,6 +11,7 @@ from niceai.study.blinding import Phase, View
 from niceai.study.casework import splitting
 from niceai.study.workspace import Study
 from niceai.web import widgets
+from niceai.web.next_steps import show_most_pressing
 from niceai.web.text import plain
 
 _USUAL = (("A", 60), ("B", 20), ("C", 20))
@@ -23,9 +24,14 @@ def show(study: Study, user: Actor, views: Sequence[View]) -> None:
     if not movable:
         st.info("Cases move only between datasets in the setup phase, and none is in it now.")
         return
+    splits = st.session_state.get("splits", 0)
     form, result = st.columns(2, gap="large")
     with form:
-        sources = st.multiselect("Patients of", movable, movable[-1])
+        # A split that has been made is never offered to be made again by one click.
+        fresh = [name for name in movable if name not in dict(_USUAL)]
+        sources = st.multiselect(
+            "Patients of", movable, [] if splits else fresh[-1:], key=f"sources {splits}"
+        )
         at_random = st.radio("How", [_AT_RANDOM, "By date"], horizontal=True) == _AT_RANDOM
         # A, B and C are only suggested while they can still take cases.
         started = {view.name for view in views} - set(movable)
@@ -53,10 +59,12 @@ def show(study: Study, user: Actor, views: Sequence[View]) -> None:
                 starts += [(name, start)] if name else []
         seed = st.number_input("Seed", 0, value=0, width=150) if at_random else 0
 
-    with result:
+    with result, widgets.reporting():
         later = [(name, start) for name, start in starts[1:] if start]
         if not sources or not (shares or (later and len(later) == len(starts) - 1)):
             st.info("Say where the patients are and where they go, and the result shows here.")
+            if splits:
+                show_most_pressing(study, user)
             return
         if at_random:
             plan = splitting.at_random(study, user, sources, shares, seed=seed)
@@ -67,4 +75,6 @@ def show(study: Study, user: Actor, views: Sequence[View]) -> None:
         for note in plan.notes:
             st.warning(plain(note))
         if st.button("Assign these patients", type="primary"):
-            widgets.done(f"Cases moved: {splitting.carry_out(study, user, plan):,}.")
+            moved = splitting.carry_out(study, user, plan)
+            st.session_state["splits"] = splits + 1
+            widgets.done(f"Cases moved: {moved:,}.")

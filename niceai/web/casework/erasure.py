@@ -49,7 +49,7 @@ def confirm(
     if st.button("Erase the patient", type="primary", disabled=not sure):
         with st.spinner("Erasing"):
             erasing.erase(study, user, patient_id=patient_id, alias=alias, also=also)
-        st.query_params.from_dict({"erased": "yes"})
+        st.query_params.from_dict({"tab": TAB})
         widgets.done("The patient is erased.")
 
 

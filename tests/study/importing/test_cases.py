@@ -15,10 +15,12 @@ from niceai.study.actor import SYSTEM, NotAllowed
 from niceai.study.blinding import Material
 from niceai.study.casework import erasing
 from niceai.study.importing import cases as importing
+from niceai.study.importing import saving
 from niceai.study.importing.cases import CaseOptions, import_cases
 from niceai.study.importing.outcome import BadRows
 from niceai.study.importing.upload import Upload
 from tests import builders
+from tests.formats.test_tables import content_of, workbook
 from tests.pictures import pixels, png, saved, zipped
 
 TABLE = (
@@ -326,3 +328,45 @@ def test_a_preview_shown_for_a_new_dataset_is_an_exposure_at_once(study, coordin
     assert not access.views(study, coordinator)
     run(study, files, coordinator, dataset="New", show=True, dry_run=True)
     assert Material.HISTOLOGY in access.views(study, coordinator)["New"].exposed
+
+
+def test_an_import_stops_only_if_a_change_meanwhile_bears_on_it(study):
+    def importing_while(case_id, other):
+        def progress(step, done):
+            if step == "Storing them":
+                builders.add_case(study, case_id=other)
+
+        files = {"t.csv": f"case_id,image\n{case_id},1.png".encode(), "1.png": png(1)}
+        return import_cases(study, SYSTEM, Upload.of_files(files), progress=progress)
+
+    with pytest.raises(UserError, match="changed meanwhile"):
+        importing_while("a", other="a")
+    importing_while("b", other="c")
+    assert cases_of(study, "case_id") == [("a",), ("c",), ("b",)]
+
+
+def test_the_preview_says_what_it_did_not_take_from_a_clinic_workbook(study):
+    book = workbook([["Photo", "Hospital No", "Befund"], ["1.png", "007", "TA"]], [["2.png"]])
+    files = {"list.xlsx": content_of(book), "1.png": png(1), "clip.MP4": "video"}
+    outcome = run(study, files, dry_run=True)
+    assert outcome.unmapped == ["histology"]
+    assert f'only the sheet "{book.sheetnames[0]}" was read' in outcome.notes[0]
+    assert "Take frames from a video" in outcome.notes[1]
+    assert not run(study, files, columns={"Befund": "histology"}).unmapped
+    assert cases_of(study, "patient_id", "histology") == [("007", "TA")]
+
+
+def test_cases_keep_their_images_across_batches(study, monkeypatch):
+    monkeypatch.setattr(saving, "_BATCH", 1)
+    run(study, {"cases.csv": TABLE, **IMAGES})
+    assert cases_of(study, "case_id", "image_id") == [("001", 1), ("002", 1), ("003", 2)]
+
+
+def test_originals_and_their_names_are_on_disk_before_any_row_names_them(study, monkeypatch):
+    synced = {}
+    monkeypatch.setattr(
+        "niceai.store.files.sync", lambda path: synced.update({path: cases_of(study)})
+    )
+    run(study, {"cases.csv": TABLE, **IMAGES})
+    for path in (study.originals.folder, *study.originals.folder.rglob("*")):
+        assert synced[path] == []

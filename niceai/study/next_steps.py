@@ -1,0 +1,148 @@
+"""Where each dataset stands, and what its user would do next. It rests on counts alone."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import IntEnum, auto
+
+from sqlalchemy import exists, func, select
+from sqlalchemy.orm import Session
+
+from niceai.store.included import is_included
+from niceai.store.tables import Case, Consensus, Model, Read, User
+from niceai.study import datasets
+from niceai.study.actor import Actor, Role
+from niceai.study.blinding import Phase, View
+from niceai.study.reading import progress
+from niceai.study.workspace import Study
+
+
+class Step(IntEnum):
+    """In the order of the work, with a user's own reading first."""
+
+    ANSWER_ASSISTED = auto()
+    GRADE = auto()
+    IMPORT = auto()
+    REVIEW_IMAGES = auto()
+    SHARE_OUT = auto()
+    ADD_READERS = auto()
+    ASSIGN_READERS = auto()
+    ASSIGN_BOXES = auto()
+    LOCK = auto()
+    SETTLE = auto()
+    FOLLOW = auto()
+    TRAIN = auto()
+    OPEN = auto()
+    EVALUATE = auto()
+    PRACTISE = auto()
+    COMPARE = auto()
+    SEE_AGREEMENT = auto()
+    SEE_MODEL = auto()
+    REPORT = auto()
+
+
+@dataclass(frozen=True)
+class Standing:
+    view: View
+    steps: Sequence[Step]
+    """The most pressing first."""
+    cases: int | None = None
+    """Counted for coordinators only."""
+
+
+def standings(study: Study, user: Actor) -> list[Standing]:
+    """Of each dataset that the user may know of."""
+    with study.read() as session:
+        trained = bool(session.scalar(select(exists().where(Model.active))))
+    if not user.is_coordinator:
+        return [
+            Standing(view, _own_reading(view) or _to_see(view, trained))
+            for view in datasets.listed(study, user)
+        ]
+    return [
+        Standing(each.view, _coordinating(study, each, trained), each.cases)
+        for each in progress.summaries(study, user)
+    ]
+
+
+def most_pressing(found: Sequence[Standing]) -> tuple[Step, View | None]:
+    """For a coordinator: the step that the study waits for, and its dataset if it has one."""
+    if not any(each.cases for each in found):
+        return Step.IMPORT, None
+    first = min((each for each in found if each.steps), key=lambda s: s.steps[0], default=None)
+    if first and first.steps[0] <= Step.EVALUATE:
+        return first.steps[0], first.view
+    return Step.REPORT, None
+
+
+def _own_reading(view: View) -> list[Step]:
+    if view.blindfolded:
+        return [Step.ANSWER_ASSISTED]
+    return [Step.GRADE] if view.assigned and view.phase is Phase.READING else []
+
+
+def _to_see(view: View, trained: bool) -> list[Step]:
+    if view.phase is Phase.ADJUDICATING:
+        return [Step.SETTLE, Step.SEE_AGREEMENT]
+    if view.phase is not Phase.OPEN:
+        return []
+    if view.practice and not view.user.is_guest:
+        return [Step.PRACTISE]
+    if view.name == "A":
+        return [Step.SEE_MODEL] if trained else []
+    return [Step.COMPARE, Step.SEE_AGREEMENT] if trained else [Step.SEE_AGREEMENT]
+
+
+def _coordinating(study: Study, summary: progress.DatasetSummary, trained: bool) -> list[Step]:
+    view = summary.view
+    if view.blindfolded or not summary.cases:
+        return _own_reading(view)
+    if view.phase is Phase.READING:
+        return _while_reading(study, view)
+    train = [Step.TRAIN] if view.name == "B" and summary.cases_read and not trained else []
+    if view.phase is Phase.OPEN:
+        tested = trained and view.name not in datasets.TRAINING and not view.practice
+        return [*train, *([Step.EVALUATE] if tested else []), *_to_see(view, trained)][:2]
+    # A has nothing to show until there is a model.
+    once_read = train or ([Step.OPEN] if trained or view.name != "A" else [])
+    with study.read() as session:
+        if view.phase is Phase.ADJUDICATING:
+            return [
+                *([Step.SETTLE] if _unsettled(session, view) else once_read),
+                Step.SEE_AGREEMENT,
+            ]
+        review = [] if view.approved else [Step.REVIEW_IMAGES]
+        if view.name == datasets.UNASSIGNED:
+            return [*review, Step.SHARE_OUT]
+        if summary.cases_read or (view.name == "A" and not _lacks_a_box(session, view)):
+            return [*review, *once_read]
+        able = (User.role == Role.READER.value) & User.password_hash.is_not(None) & ~User.disabled
+        has_readers = session.scalar(select(exists().where(able)))
+        assign = Step.ASSIGN_BOXES if view.name == "A" else Step.ASSIGN_READERS
+        return [*review, assign if has_readers else Step.ADD_READERS]
+
+
+def _while_reading(study: Study, view: View) -> list[Step]:
+    left = {row.reader: row.tally.left for row in progress.of_readers(study, view.user, view.name)}
+    if not left:
+        return [Step.ASSIGN_READERS]
+    own = [Step.GRADE] if left.get(view.user.name) else []
+    return [*own, Step.FOLLOW if any(left.values()) else Step.LOCK]
+
+
+def _unsettled(session: Session, view: View) -> bool:
+    """Whether a case that several have read has had no decision yet."""
+    decided = select(Consensus.case_pk).where(Consensus.outcome != "deferred")
+    waiting = (
+        select(Read.case_pk)
+        .join(Case)
+        .where(Case.dataset_id == view.dataset_id, is_included(), Case.id.not_in(decided))
+        .where(Read.kind == "primary", Read.blind)
+        .group_by(Read.case_pk)
+        .having(func.count(Read.user_id.distinct()) > 1)
+    )
+    return session.scalar(waiting.limit(1)) is not None
+
+
+def _lacks_a_box(session: Session, view: View) -> bool:
+    boxless = select(Case.id).where(Case.dataset_id == view.dataset_id, Case.x.is_(None))
+    return session.scalar(boxless.where(is_included()).limit(1)) is not None
