@@ -139,8 +139,7 @@ sections = {
 tabs(sections, "evaluation tab")
 st.caption(plain(f"{evaluation.counted()} {wording.INTERVALS}"))
 # Drawn last, as the slowest, so that the rest of the page does not wait for it.
-if analysis.spearman:
+if mean := analysis.spearman:
     with headline[4]:
-        mean = analysis.spearman.mean
         meaning = "The mean over the four surface and vessel scores, against the reference grades."
         show_figure("Spearman with the grades", mean.estimate, caveat=mean.caveat, meaning=meaning)

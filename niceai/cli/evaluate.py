@@ -39,10 +39,12 @@ def evaluate(
     as_json: AsJson = False,
 ) -> None:
     """How well the model does on a test dataset, beside the readers and the comparators."""
+    from niceai.study.datasets import TRAINING
     from niceai.study.evaluation import cohort, comparators, evaluating, wording
 
     study, user = current()
-    evaluating.evaluate(study, user, dataset, model)  # A mistake is told before hours of training.
+    if train:
+        evaluating.evaluate(study, user, dataset, model)  # Tell a mistake before hours of training.
     with progress_bar() as progress:
         if train:
             options: dict[str, Any] = {"max_epochs": max_epochs, "weights": weights}
@@ -50,7 +52,7 @@ def evaluate(
         comparators.add_quick_ones(study, user, model=model, progress=progress)
     evaluation = evaluating.evaluate(study, user, dataset, model)
     known = [view.name for view in cohort.described(study, user)]
-    described = cohort.cohort(study, user, [name for name in known if name in ("A", "B", dataset)])
+    described = cohort.cohort(study, user, [name for name in known if name in (*TRAINING, dataset)])
 
     if evaluation.left_out:
         note(evaluation.not_counted())
@@ -67,6 +69,11 @@ def evaluate(
 def _figures(evaluation: Evaluation) -> dict[str, object]:
     analysis = evaluation.analysis
     surface, vessels = analysis.parts
+    correlations = [
+        _correlation(each)
+        for reader in analysis.evidence.readers
+        for each in analysis.correlations(reader)
+    ]
     return {
         "dataset": evaluation.dataset,
         "model": evaluation.model.name,
@@ -79,12 +86,8 @@ def _figures(evaluation: Evaluation) -> dict[str, object]:
         "high_confidence": _performance(analysis.high_confidence),
         "surface_alone": _performance(surface),
         "vessels_alone": _performance(vessels),
-        "spearman": analysis.spearman and _correlation(analysis.spearman),
-        "correlations": [
-            _correlation(each)
-            for reader in analysis.evidence.readers
-            for each in analysis.correlations(reader)
-        ],
+        "spearman": correlations[0] if correlations else None,
+        "correlations": correlations,
         "fidelity": analysis.fidelity,
         "readers": analysis.matches,
         "own_diagnoses": analysis.own_diagnoses,

@@ -6,7 +6,8 @@ from functools import cached_property
 import pandas as pd
 
 from niceai.formats.case_table import LOCATIONS
-from niceai.stats.agreement import CORRELATIONS
+from niceai.nice import DIAGNOSTIC_CATEGORIES
+from niceai.stats.agreement import CORRELATIONS, Mean
 from niceai.stats.bootstrap import Resamples, resample
 from niceai.stats.estimate import Estimate
 from niceai.stats.reliability import Reliability, r_squared, reliability
@@ -101,16 +102,22 @@ class Analysis:
         return [each for each in found if each]
 
     @cached_property
-    def spearman(self) -> Correlation | None:
-        """With the reference grades."""
+    def spearman(self) -> Mean | None:
+        """The headline of `correlations` with the reference grades, which is quicker alone."""
         if not self.evidence.readers:
             return None
-        return self._correlations(self.evidence.readers[0], ("spearman",))[0]
+        cases, reference = self.evidence.cases, self.evidence.readers[0]
+        found = readers.correlations(
+            cases, self._draws, reference, DIAGNOSTIC_CATEGORIES, ("spearman",)
+        )
+        return found[0].mean
 
     def correlations(self, reader: Reader) -> list[Correlation]:
         """Spearman, then Kendall. As the slowest figures, they come one reader at a time."""
         if reader not in self._correlated:
-            self._correlated[reader] = self._correlations(reader, CORRELATIONS)
+            self._correlated[reader] = readers.correlations(
+                self.evidence.cases, self._draws, reader, self.evidence.categories, CORRELATIONS
+            )
         return self._correlated[reader]
 
     @cached_property
@@ -176,9 +183,3 @@ class Analysis:
 
     def _ai(self, name: str, sample: Sample) -> Performance:
         return sample.performance(name, "score", CutOff(self.evidence.cut_off))
-
-    def _correlations(self, reader: Reader, measures: tuple[str, ...]) -> list[Correlation]:
-        evidence = self.evidence
-        return readers.correlations(
-            evidence.cases, self._draws, reader, evidence.categories, measures
-        )

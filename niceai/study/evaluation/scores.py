@@ -90,7 +90,7 @@ class Tuning:
             ids = [view.dataset_id for view in access.require(study, user, names, *models.FROM_B)]
         except access.HeldBack as held:
             return cls(pd.DataFrame(), f"dataset {', '.join(held.datasets)} is held back")
-        out_of_fold = models.training_cases(study, user, model).query("dataset == 'B'")
+        out_of_fold = models.training_cases(study, user, model, role="B")
         query = select(Case.id, Case.histology_class).where(Case.dataset_id.in_(ids))
         with study.read() as session:
             cases = queries.frame(session, query.where(queries.is_included())).set_index("id")

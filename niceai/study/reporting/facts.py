@@ -1,11 +1,12 @@
 """What was done with each dataset, in counts, as far as the user may know it."""
 
+import json
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 
 import pandas as pd
-from sqlalchemy import case, func, select
+from sqlalchemy import Text, case, cast, func, select
 
 from niceai.errors import UserError, some
 from niceai.nice import CATEGORIES, Histology
@@ -148,13 +149,15 @@ def reading(study: Study, user: Actor, names: Iterable[str]) -> Reading:
 def pictures(study: Study, user: Actor, names: Iterable[str]) -> Pictures:
     ids = [view.dataset_id for view in access.require(study, user, names, Material.PROGRESS)]
     used = select(Case.image_id).where(Case.dataset_id.in_(ids), queries.is_included())
+    # As text, since PostgreSQL cannot group by JSON.
+    stored = cast(Image.cleaning, Text)
+    query = select(stored, func.count()).where(Image.id.in_(used)).group_by(stored)
     with study.read() as session:
-        stored = session.scalars(select(Image.cleaning).where(Image.id.in_(used)))
-        each = [Cleaning.from_stored(cleaning) for cleaning in stored]
+        ways = [(Cleaning.from_stored(json.loads(way)), n) for way, n in session.execute(query)]
     return Pictures(
-        len(each),
-        sum(cleaning.cut for cleaning in each),
-        sum(bool(cleaning.areas or cleaning.layout_areas) for cleaning in each),
+        sum(n for _, n in ways),
+        sum(n for way, n in ways if way.cut),
+        sum(n for way, n in ways if way.areas or way.layout_areas),
     )
 
 

@@ -82,8 +82,7 @@ def report(study: Study, user: Actor, datasets: Iterable[str] | None = None) -> 
 
 
 def _summary(found: Contents) -> Iterator[str]:
-    if found.agreement:
-        between = found.agreement.between
+    if found.agreement and (between := found.agreement.between).shared:
         means = between.grades.means
         yield (
             f"On {between.shared:,} cases, the readers ({', '.join(between.readers)}) agreed "

@@ -43,7 +43,7 @@ def test_figures_match_scikit_learn_and_scipy(trained):
     confident = analysis.high_confidence.calls.accuracy
     assert confident.value == pytest.approx(right[ai["high_confidence"]].mean())
     rho = [stats.spearmanr(ai[c], mean[c]).statistic for c in nice.DIAGNOSTIC_CATEGORIES]
-    assert analysis.spearman.mean.estimate.value == pytest.approx(np.mean(rho))
+    assert analysis.spearman.estimate.value == pytest.approx(np.mean(rho))
     second = reads[reads["reader"] == "reader-2"].set_index("case_pk")["vessel_type1"]
     _, tau = analysis.correlations(analysis.evidence.readers[2])
     assert (tau.reader, tau.measure) == ("reader-2", "kendall")
@@ -101,7 +101,7 @@ def test_stale_unscored_failed_and_fitted_on_cases_are_listed_and_not_counted(tr
         evaluating.FAILED: 1,
     }
     assert (found.cases, found.analysis.overall.auroc.n) == (26, 20)
-    assert found.analysis.spearman.mean.estimate.n == 20
+    assert found.analysis.spearman.estimate.n == 20
     assert "1 (stale" in found.not_counted()
 
 
@@ -120,7 +120,7 @@ def test_a_setting_places_serrated_lesions(trained):
     change(trained, "C-001", histology_class="serrated")
     out = evaluate(trained, SYSTEM, "C")
     assert (out.unplaced, out.placed, out.analysis.overall.auroc.n) == ({"serrated": 1}, {}, 23)
-    assert out.analysis.spearman.mean.estimate.n == 24
+    assert out.analysis.spearman.estimate.n == 24
     settings.change(trained, SYSTEM, serrated_as="adenoma")
     placed = evaluate(trained, SYSTEM, "C")
     assert (placed.unplaced, placed.placed) == ({}, {"serrated": "adenoma"})

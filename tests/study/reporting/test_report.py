@@ -5,12 +5,13 @@ import pytest
 from sqlalchemy import select, update
 
 from niceai.errors import UserError
-from niceai.store.tables import Case, Comparator, Dataset, Read, User
+from niceai.store.tables import Case, Comparator, Dataset, Image, Read, User
 from niceai.study import access, settings
 from niceai.study.actor import SYSTEM, NotAllowed
 from niceai.study.blinding import Material
 from niceai.study.evaluation import comparators
 from niceai.study.evaluation.evaluating import evaluate
+from niceai.study.images import Cleaning
 from niceai.study.reporting import facts, guidelines
 from niceai.study.reporting.contents import gather
 from niceai.study.reporting.methods import methods
@@ -60,6 +61,15 @@ def test_cases_that_one_reader_graded_are_not_counted_as_agreed_on(study):
         for reader in (first, second) if grade <= 3 else (first,):
             builders.add_read(study, each, reader, [grade] * 6)
     assert "On 3 cases, the readers" in text(report(study, SYSTEM))
+
+
+def test_images_are_counted_by_how_they_were_cleaned(study):
+    cut, blacked_out = Cleaning(), Cleaning(cut=False, areas=(builders.BOX,))
+    for way, excluded in ((cut, None), (cut, None), (cut, "blurred"), (blacked_out, None)):
+        image_id = builders.add_case(study, excluded=excluded).image_id
+        with study.write() as session:
+            session.execute(update(Image).filter_by(id=image_id).values(cleaning=way.stored()))
+    assert facts.pictures(study, SYSTEM, ["C"]) == facts.Pictures(3, cleaned=2, blacked_out=1)
 
 
 def test_users_text_stays_text(trained):
