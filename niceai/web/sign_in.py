@@ -10,6 +10,7 @@ from niceai.errors import UserError
 from niceai.nice import NOT_A_DEVICE
 from niceai.study import access, sessions, settings
 from niceai.study.blinding import Phase
+from niceai.web import warm_up
 from niceai.web.session import cookie_name
 
 _TEMPLATES = Environment(loader=PackageLoader("niceai.web"), autoescape=True)
@@ -22,6 +23,7 @@ def _form(request: Request, error: str = "", name: str = "", status: int = 200) 
         first=sessions.needs_first_account(study),
         synthetic=settings.get(study).synthetic,
         notice=NOT_A_DEVICE,
+        scripts=warm_up.scripts("index"),
         error=error,
         name=name,
     )

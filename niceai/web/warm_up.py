@@ -1,21 +1,38 @@
-"""Load the statistics and figures while the first user is still choosing where to go.
+"""Load the statistics and figures, here and in the browser, while a user chooses where to go.
 
 Loading them at start would hold up the sign-in page, and readers never need them.
 """
 
+import json
+from functools import cache
 from importlib import import_module
+from importlib.resources import files
 from threading import Lock, Thread
+
+import streamlit as st
+from streamlit.components.v2.types import ComponentRenderer
 
 _MODULES = (
     "niceai.web.agreement",
+    "niceai.web.meeting.screen",
+    "niceai.web.assisted",
+    "niceai.web.rounds",
     "niceai.web.explaining.details",
     "niceai.study.evaluation.cohort",
     "niceai.study.evaluation.charts",
 )
+# Streamlit fetches these with the first chart or table; Plotly's alone is 5 MB.
+_SCRIPTS = ("PlotlyChart", "DataFrame")
+_FETCH = """export default function () {{
+  const folder = document.querySelector("script[type=module][src]").src;
+  for (const name of {names}) setTimeout(() => import(new URL(name, folder).href), 100);
+}}
+"""
 _loading = Lock()
 
 
 def start() -> None:
+    _fetcher()(key="warm-up")
     if _loading.acquire(blocking=False):
         Thread(target=_load, daemon=True).start()
 
@@ -24,6 +41,19 @@ def wait() -> None:
     """Two threads that import one package at once can each see it half made."""
     with _loading:
         pass
+
+
+@cache
+def scripts(*stems: str) -> list[str]:
+    """Files of Streamlit's static/js, whose names have a hash after the stem."""
+    shipped = (file.name for file in files("streamlit").joinpath("static/static/js").iterdir())
+    return [name for name in shipped if name.partition(".")[0] in stems]
+
+
+@cache
+def _fetcher() -> ComponentRenderer:
+    js = _FETCH.format(names=json.dumps(scripts(*_SCRIPTS)))
+    return st.components.v2.component("niceai_warm_up", js=js)
 
 
 def _load() -> None:

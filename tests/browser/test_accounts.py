@@ -2,7 +2,7 @@ import re
 
 from playwright.sync_api import expect
 
-from benchmarks.harness import settle, visit
+from benchmarks.harness import settle, sign_in, visit
 from niceai.study import accounts, settings
 from niceai.study.actor import SYSTEM, Role
 from tests.builders import PASSWORD, add_case, add_user
@@ -72,3 +72,12 @@ def test_a_backup_from_the_button_downloads(coordinator, server, open_page):
     with page.expect_download() as download:
         page.get_by_role("link", name="Download").click()
     assert download.value.path().read_bytes().startswith(b"PK")
+
+
+def test_the_large_scripts_are_fetched_before_a_page_needs_them(coordinator, server, open_page):
+    page = open_page(server.url)
+    with page.expect_request(re.compile(r"/static/js/index\.")):
+        page.goto(f"{server.url}/login")
+    with page.expect_response(re.compile(r"/static/js/PlotlyChart\.")) as plotly:
+        sign_in(page, server.url, coordinator.name, PASSWORD)
+    assert plotly.value.ok
