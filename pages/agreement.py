@@ -8,6 +8,7 @@ from niceai.study import access, agreement
 from niceai.study.agreement import wording
 from niceai.study.blinding import Material
 from niceai.web.agreement import choose_measure, explore_pairs, show_headline
+from niceai.web.next_steps import show_most_pressing
 from niceai.web.session import current
 from niceai.web.text import plain
 from niceai.web.widgets import chart, tabs
@@ -32,8 +33,9 @@ def show_together() -> None:
 
 def show_each_reader() -> None:
     habits = agreement.reader_habits(study, user, chosen, readers=readers)
-    for worded in (wording.bias, wording.repeats, wording.overlap, wording.drift):
+    for worded in (wording.bias, wording.bias_by_category, wording.repeats, wording.overlap):
         show_worded(worded(habits))
+    show_worded(wording.drift(habits))
     if not habits.course.empty:
         keys = next(iter(habits.drift.values()))
         column = st.selectbox("Drift in", keys, format_func=wording.ASPECTS.__getitem__, width=260)
@@ -64,6 +66,8 @@ if not views:
         if user.is_coordinator
         else "Agreement shows here once a dataset has been read and a coordinator moves it on."
     )
+    if user.is_coordinator:
+        show_most_pressing(study, user)
     st.stop()
 
 names = [view.name for view in views]

@@ -8,6 +8,7 @@ from niceai.study.evaluation import charts, cohort, evaluating, wording
 from niceai.study.evaluation.readers import Rule
 from niceai.study.modelling import models
 from niceai.web.evaluation import offer_training, show_mistakes
+from niceai.web.next_steps import show_most_pressing
 from niceai.web.session import current
 from niceai.web.text import plain
 from niceai.web.widgets import chart, choose_dataset, reporting, tabs
@@ -101,6 +102,8 @@ if not (testable := evaluating.testable(study, user)):
         if user.is_coordinator
         else "The evaluation shows here once a coordinator opens a test dataset."
     )
+    if user.is_coordinator:
+        show_most_pressing(study, user)
     st.stop()
 active = models.active_model(study, user).name
 with bar:
@@ -110,17 +113,21 @@ with bar:
 
 evaluation = evaluating.evaluate(study, user, view.name, model)
 analysis = evaluation.analysis
-overall = analysis.overall
-calls = analysis.sample.calls("score", analysis.evidence.cut_off)
+cut_off = analysis.evidence.cut_off
+calls = analysis.sample.calls("score", cut_off)
 headline = st.columns(5)
 with headline[0]:
-    show_figure("AUROC", overall.auroc)
-with headline[1]:
-    show_figure("Accuracy", calls.accuracy, ".1%")
-with headline[2]:
-    show_figure("Sensitivity", calls.sensitivity, ".1%")
-with headline[3]:
-    show_figure("Specificity", calls.specificity, ".1%")
+    meaning = "The chance that an adenoma scores higher than a hyperplastic polyp; 0.5 is a guess."
+    show_figure("AUROC", analysis.overall.auroc, meaning=meaning)
+shares = (
+    ("Accuracy", calls.accuracy, "adenomas and hyperplastic polyps"),
+    ("Sensitivity", calls.sensitivity, "adenomas"),
+    ("Specificity", calls.specificity, "hyperplastic polyps"),
+)
+for column, (title, estimate, among) in zip(headline[1:4], shares, strict=True):
+    with column:
+        meaning = f"The share of {among} called rightly at {cut_off:.3f}, the cut-off chosen on B."
+        show_figure(title, estimate, ".1%", meaning=meaning)
 if evaluation.left_out:
     st.warning(plain(evaluation.not_counted()))
 

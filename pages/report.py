@@ -4,7 +4,9 @@ import streamlit as st
 
 from niceai.study import access
 from niceai.study.evaluation.cohort import described
+from niceai.study.next_steps import Step
 from niceai.study.reporting import facts
+from niceai.web.next_steps import show_next
 from niceai.web.session import current
 from niceai.web.widgets import reporting, table
 
@@ -25,7 +27,8 @@ st.write(
 views = described(study, user)
 names = [view.name for view in views]
 if not names:
-    st.info("There is nothing to report yet. Import cases first.")
+    st.info("There is nothing to report yet.")
+    show_next(Step.IMPORT)
     st.stop()
 
 with st.container(horizontal=True, vertical_alignment="bottom"):

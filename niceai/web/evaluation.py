@@ -4,7 +4,7 @@ import math
 
 import streamlit as st
 
-from niceai.model.comparators import LABELS
+from niceai.model.comparators import LABELS, NETWORKS
 from niceai.study import jobs
 from niceai.study.actor import Actor
 from niceai.study.evaluation import comparators, mistakes, wording
@@ -28,9 +28,10 @@ def offer_training(study: Study, user: Actor, evaluation: Evaluation) -> None:
         chosen = st.multiselect(
             "Not trained yet, or without a current score for every case",
             evaluation.untrained,
-            evaluation.untrained,
+            [name for name in evaluation.untrained if name not in NETWORKS] or evaluation.untrained,
             format_func=LABELS.__getitem__,
-            help="The classical ones are quick. Without a GPU, a network takes minutes to hours.",
+            help="The classical ones are quick once A and B are scored, which is done first. "
+            "Without a GPU, a network takes minutes to hours.",
         )
         if st.button("Train", type="primary", disabled=not chosen):
             model = evaluation.model.name

@@ -48,9 +48,8 @@ def test_every_tab_and_a_comparator_trained_in_the_background(served, open_page)
         expect(page.get_by_text(shown).first).to_be_visible()
 
     choice = page.get_by_test_id("stMultiSelect")
-    for network in ("ResNet-50", "ViT-S/16"):
-        choice.get_by_role("button", name=network).last.click()
-        expect(choice.get_by_text(network)).to_have_count(0)
+    expect(choice.get_by_text("Random forest")).to_be_visible()
+    expect(choice.get_by_text("ResNet-50")).to_have_count(0)
     harness.settle(page)
     page.get_by_role("button", name="Train", exact=True).click()
     expect(page.locator(".ytick", has_text="Gradient boosting")).to_be_visible(timeout=180_000)

@@ -41,13 +41,15 @@ def test_curve_matches_scikit_learn() -> None:
     )
 
 
-def test_resampled_intervals_match_a_loop_over_scikit_learn() -> None:
+@pytest.mark.parametrize("untied", [0, 1e-4])
+def test_resampled_intervals_match_a_loop_over_scikit_learn(untied: float) -> None:
+    best = GOOD + untied * np.arange(120)
     draws = resample(PATIENTS, resamples=100)
     good, poor = (
         np.array([metrics.roc_auc_score(TRUTH, score, sample_weight=w) for w in draws.weights[1:]])
-        for score in (GOOD, POOR)
+        for score in (best, POOR)
     )
-    alone, paired = auroc(TRUTH, GOOD, draws), auroc_difference(TRUTH, GOOD, POOR, draws)
+    alone, paired = auroc(TRUTH, best, draws), auroc_difference(TRUTH, best, POOR, draws)
     assert [alone.low, alone.high] == pytest.approx(np.quantile(good, [0.025, 0.975]))
     ends = [paired.difference.low, paired.difference.high]
     assert ends == pytest.approx(np.quantile(good - poor, [0.025, 0.975]))

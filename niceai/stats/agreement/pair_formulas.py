@@ -10,21 +10,24 @@ import numpy as np
 
 from niceai.stats.agreement.tally import Codes, Floats, Tally, centred_ranks, dot, ratio
 
+_AT_A_TIME = 32
+
 
 def spearman(pair: Tally) -> Floats:
     """Spearman's rho: Pearson's correlation of mid-ranks."""
-    (rows, first), (columns, second) = pair.levels(0), pair.levels(1)
+    (rows, first), (columns, second) = pair.levels
     one, other = centred_ranks(first), centred_ranks(second)
-    # A pattern at a time: continuous scores have thousands, and copies of their ranks are large.
+    # A few patterns at a time: continuous scores have thousands, too many to copy ranks for.
     together = np.zeros_like(pair.cases)
-    for count, row, column in zip(pair.counts, rows, columns, strict=True):
-        together += count * one[row] * other[column]
+    for start in range(0, len(rows), _AT_A_TIME):
+        some = slice(start, start + _AT_A_TIME)
+        together += dot(pair.counts[some], one[rows[some]], other[columns[some]])
     return ratio(together, np.sqrt(dot(first, one, one) * dot(second, other, other)))
 
 
 def kendall(pair: Tally) -> Floats:
     """Kendall's tau-b (Kendall, Biometrika 1945;33:239)."""
-    (_, first), (codes, second) = pair.levels(0), pair.levels(1)
+    (_, first), (codes, second) = pair.levels
     every = pair.cases**2
     untied_first, untied_second = every - dot(first, first), every - dot(second, second)
     untied = untied_first + untied_second - (every - dot(pair.counts, pair.counts))

@@ -59,14 +59,15 @@ class Tally:
         """The mean over cases of one value per pattern, in each sample."""
         return ratio(values @ self.counts, self.cases)
 
-    def levels(self, reader: int) -> tuple[Codes, Floats]:
-        """Which of a reader's distinct values each pattern has, and how often each occurs."""
-        codes = np.unique(self.patterns[:, reader], return_inverse=True)[1]
-        return codes, sum_by(codes, self.counts)
+    @cached_property
+    def levels(self) -> list[tuple[Codes, Floats]]:
+        """For each reader: which of their distinct values a pattern has, and each one's count."""
+        each = (np.unique(own, return_inverse=True)[1] for own in self.patterns.T)
+        return [(codes, sum_by(codes, self.counts)) for codes in each]
 
     def ranks(self, reader: int) -> Floats:
         """A reader's centred rank of each pattern, in each sample."""
-        codes, totals = self.levels(reader)
+        codes, totals = self.levels[reader]
         return centred_ranks(totals)[codes]
 
     def rescaled(self) -> Floats:
@@ -76,9 +77,9 @@ class Tally:
 
 def sum_by(codes: Codes, rows: Floats, among: NDArray[np.bool_] | None = None) -> Floats:
     """Add up the rows that share a code. With `among`, only the marked rows have a code."""
-    coded = np.arange(len(rows)) if among is None else np.flatnonzero(among)
+    starts = np.arange(len(rows) + 1) if among is None else np.append(0, among.cumsum())
     shape = (int(codes.max(initial=-1)) + 1, len(rows))
-    members = sparse.csr_array((np.ones(len(codes)), (codes, coded)), shape=shape)
+    members = sparse.csc_array((np.ones(len(codes)), codes, starts), shape=shape)
     return np.asarray(members @ rows)
 
 

@@ -1,6 +1,6 @@
 """Agreement results as tables worded for people: the same on the page, in a terminal, on paper."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import TypeVar
 
 import pandas as pd
@@ -35,7 +35,7 @@ def everything(
         headline(result.grades.means),
         *([by_dataset(each)] if len(each) > 1 else []),
         *(table(result) for table in (by_category, by_pair, pairs, panel, diagnosis)),
-        *(table(habits) for table in (bias, repeats, drift, overlap) if habits),
+        *(table(habits) for table in (bias, bias_by_category, repeats, drift, overlap) if habits),
         *([histology(against)] if against else []),
     ]
 
@@ -130,7 +130,12 @@ def bias(habits: Habits) -> Worded:
     ]
     lean = f"{ASPECTS[LEAN]}: The mean of all six, with the signs of the Type 1 grades reversed."
     notes = (*marked, *_meanings(["bias"]), lean)
-    return Worded("Against the rest: bias, in grades", _by_reader(habits.bias, "bias"), notes)
+    table = _by_reader(habits.bias, "bias", habit)
+    return Worded("Against the rest: bias, in grades", table, notes)
+
+
+def bias_by_category(habits: Habits) -> Worded:
+    return Worded("Bias in each category", _by_reader(habits.bias, "bias", LABELS))
 
 
 def drift(habits: Habits) -> Worded:
@@ -141,7 +146,8 @@ def drift(habits: Habits) -> Worded:
             f" Undefined for {', '.join(unordered)}: it takes cases graded here, in a known order, "
             "that others graded too."
         )
-    return Worded("Drift", _by_reader(ordered, "drift"), (*_meanings(["drift"]), note))
+    table = _by_reader(ordered, "drift", (DISTANCE, *LABELS))
+    return Worded("Drift", table, (*_meanings(["drift"]), note))
 
 
 def repeats(habits: Habits) -> Worded:
@@ -204,9 +210,11 @@ def _cells(figures: Mapping[str, Estimate]) -> _Cells:
     return {MEASURES[key].label: (figure, MEASURES[key].spec) for key, figure in figures.items()}
 
 
-def _by_reader(figures: Mapping[str, Mapping[str, Estimate]], measure: str) -> pd.DataFrame:
+def _by_reader(
+    figures: Mapping[str, Mapping[str, Estimate]], measure: str, aspects: Collection[str]
+) -> pd.DataFrame:
     spec = MEASURES[measure].spec
-    rows = {(name,): {ASPECTS[k]: (own[k], spec) for k in own} for name, own in figures.items()}
+    rows = {(name,): {ASPECTS[k]: (own[k], spec) for k in aspects} for name, own in figures.items()}
     return _wide(["Reader"], rows)
 
 

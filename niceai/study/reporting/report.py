@@ -135,7 +135,7 @@ def _agreement(found: Contents) -> Iterator[Block]:
         *([words.by_dataset(result.each)] if result.each else []),
         *(table(between) for table in (words.by_category, words.by_pair, words.panel)),
         words.diagnosis(between),
-        *(table(habits) for table in (words.bias, words.repeats)),
+        *(table(habits) for table in (words.bias, words.bias_by_category, words.repeats)),
         *([words.overlap(habits)] if found.reading and found.reading.with_box else []),
         *([words.histology(result.histology)] if result.histology else []),
     ]

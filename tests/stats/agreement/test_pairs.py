@@ -43,6 +43,23 @@ def test_intervals_are_the_percentiles_of_resampled_patients():
         assert (found.n, found.groups) == (60, 20)
 
 
+@pytest.mark.parametrize("decimals", [(6, 0), (0, 6), (1, 1)])
+def test_intervals_of_scores_with_ties_and_gaps_match_a_loop_over_scipy(decimals):
+    rng = np.random.default_rng(0)
+    hidden = rng.normal(size=90)
+    first, second = ((hidden + rng.normal(size=90)).clip(-2, 2).round(d) for d in decimals)
+    first[::7] = np.nan
+    draws = resample(np.arange(90) // 3, resamples=60)
+    found = compare(first, second, draws, measures=CORRELATIONS)
+    for measure, statistic in (("spearman", stats.spearmanr), ("kendall", stats.kendalltau)):
+        drawn = [
+            statistic(first.repeat(row), second.repeat(row), nan_policy="omit")[0]
+            for row in draws.weights[1:].astype(int)
+        ]
+        ends = [found[measure].low, found[measure].high]
+        assert ends == pytest.approx(np.quantile(drawn, [0.025, 0.975]), abs=1e-12)
+
+
 def test_a_grade_that_nobody_used_keeps_its_place():
     first, second = [1, 2, 5, 5, 1, 2, 5], [2, 2, 5, 2, 1, 1, 5]
     kappa = compared(first, second)["weighted_kappa"].value
