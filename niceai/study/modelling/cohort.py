@@ -25,6 +25,8 @@ LEAST_GROUPS_A_CLASS = 3
 MOST_FROM_A = 8000
 """Fine-tuning streams all of A. The linear fits hold their cases in memory, so take a sample."""
 _AT_A_TIME = 1000
+_NUMBERS = [*BOX_COLUMNS, "adenoma", *nice.CATEGORIES]
+_KEYS = ["clean_key", "group"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,7 +81,8 @@ def training_cohort(study: Study, user: Actor = SYSTEM) -> pd.DataFrame:
     """The cases of A and B that have a box and a label. Refuses while any case is a leak."""
     _refuse_leaks(study, user)
     cases = labelled(study, TRAINED_ON)
-    return cases[usable(cases)]
+    # Only what training reads, since these rows stay in memory throughout.
+    return cases.loc[usable(cases), ["dataset", "image_id", "light", *_NUMBERS, *_KEYS]]
 
 
 def usable(cases: pd.DataFrame) -> pd.Series:
@@ -109,8 +112,7 @@ def names_of(study: Study, user: Actor, case_pks: Collection[int], limit: int = 
 
 def fingerprint(cases: pd.DataFrame) -> str:
     """Of all that fitting takes from these rows of `labelled`."""
-    numbers = cases[[*BOX_COLUMNS, "adenoma", *nice.CATEGORIES]].astype(float)
-    rows = numbers.join(cases[["clean_key", "group"]]).to_csv(float_format="%.9g")
+    rows = cases[_NUMBERS].astype(float).join(cases[_KEYS]).to_csv(float_format="%.9g")
     return hashlib.sha256(rows.encode()).hexdigest()
 
 
