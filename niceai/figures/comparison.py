@@ -32,7 +32,7 @@ def scatter(pairs: Pairs) -> go.Figure:
     shift = np.random.default_rng(0).uniform(-_JITTER, _JITTER, len(cases)) * (high - low)
     figure = go.Figure(list(_points(cases.assign(x=cases["reader"] + shift, y=cases["ai"]))))
     figure.add_shape(type="line", x0=low, y0=low, x1=high, y1=high, opacity=1, line=_line("dot"))
-    return theme.styled(figure).update_layout(
+    return _crowded(figure).update_layout(
         xaxis_title=f"{theme.label(pairs.reader)} (spread a little sideways)", yaxis_title="AI"
     )
 
@@ -44,7 +44,7 @@ def bland_altman(pairs: Pairs, limits: BlandAltman) -> go.Figure:
         if line.value is not None:
             ends = {"xref": "paper", "x0": 0, "x1": 1, "y0": line.value, "y1": line.value}
             figure.add_shape(type="line", opacity=1, line=_line(dash), **ends)
-    return theme.styled(figure).update_layout(
+    return _crowded(figure).update_layout(
         xaxis_title="Mean of the two", yaxis_title=f"AI − {theme.label(pairs.reader)}"
     )
 
@@ -92,6 +92,15 @@ def _points(cases: pd.DataFrame) -> Iterator[go.Scatter]:
             text=rows["case_id"].map(theme.label).to_numpy(),
             hovertemplate="%{text}<br>AI %{customdata[1]:.2f}, graded %{customdata[2]:.2f}",
         )
+
+
+def _crowded(figure: go.Figure) -> go.Figure:
+    """Each margin that Plotly fits for itself has it draw thousands of points again."""
+    return theme.styled(figure, height=420).update_layout(
+        margin={"l": 64, "b": 56, "autoexpand": False},
+        xaxis_automargin=False,
+        yaxis_automargin=False,
+    )
 
 
 def _line(dash: str) -> dict[str, object]:

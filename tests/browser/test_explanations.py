@@ -170,3 +170,12 @@ def test_the_next_page_starts_on_a_dataset_that_it_can_show(trained, open_page):
         page.get_by_role("button", name="AI", exact=True).click()
         page.get_by_role("menuitem", name="AI against readers").click()
         expect(page.get_by_text("24 cases, coloured by histology")).to_be_visible()
+
+
+def test_without_a_model_a_page_has_its_title_and_says_what_to_do(study, coordinator, open_page):
+    with harness.Server(study.folder) as server:
+        page = open_page(server.url, coordinator.name)
+        for path, title in (("compare", "Side by side"), ("try_image", "Try an image")):
+            harness.visit(page, f"{server.url}/{path}")
+            expect(page.get_by_role("heading", name=title)).to_be_in_viewport()
+            expect(page.get_by_test_id("stAlertContentInfo")).to_contain_text("Train one")

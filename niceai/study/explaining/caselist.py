@@ -24,6 +24,14 @@ SIDES = {0: nice.Histology.HYPERPLASTIC.value, 1: nice.Histology.ADENOMA.value}
 _NAMING = ("alias", "case_id", "patient_id", "dataset_id")
 
 
+class Unscored(NothingYet):
+    def __init__(self, dataset: str) -> None:
+        super().__init__(
+            f"The model has scored no case of dataset {dataset} yet. A coordinator does that on "
+            "the Model page, or with niceai predict."
+        )
+
+
 class Only(StrEnum):
     ALL = "All cases"
     WRONG = "The AI was wrong"
@@ -47,7 +55,7 @@ def case_ids(study: Study, user: Actor, dataset: str, only: Only = Only.ALL) -> 
     with study.read() as session:
         cases = queries.frame(session, query)
     if cases.empty:
-        raise _unscored(dataset)
+        raise Unscored(dataset)
     return shown_ids([view], cases).set_axis(cases["alias"]).sort_values()
 
 
@@ -69,25 +77,23 @@ def answered(study: Study, view: View, model: StoredModel) -> pd.DataFrame:
 def scored(study: Study, user: Actor, dataset: str) -> pd.DataFrame:
     """`answered` beside the readers, in order of case id.
 
-    The categories hold the AI's scores, and `reference_<category>` the reference grades.
-    `ai_as_readers` is the AI's call under the rule that gave `readers`.
+    `readers` is the call of the reference grades, and `ai_as_readers` the AI's under that rule.
     """
     view = access.require_one(study, user, dataset, *COMPARED)
     model = models.active_model(study, user)
     table = answered(study, view, model)
     if table.empty:
-        raise _unscored(dataset)
+        raise Unscored(dataset)
     with study.read() as session:
         grades = queries.reference_grades(session, [view.dataset_id]).reindex(table.index)
     four = list(nice.DIAGNOSTIC_CATEGORIES)
     rule = cut_offs.of_readers(study, user, model)
     call = partial(nice.grade_diagnosis, cut_off=rule.reference)
-    table = table.assign(
+    return table.assign(
         largest_gap=(table[four] - grades[four]).abs().max(axis=1),
         readers=nice.adenoma_score(grades).map(call),
         ai_as_readers=table["score"].map(call) if rule.untuned else table["diagnosis"],
-    )
-    return table.join(grades.add_prefix("reference_")).sort_values("case_id")
+    ).sort_values("case_id")
 
 
 def listed(study: Study, user: Actor, dataset: str, only: Only = Only.ALL) -> pd.DataFrame:
@@ -119,10 +125,3 @@ def keeps(table: pd.DataFrame, only: Only) -> pd.Series:
         Only.FAR_SCORE: table["largest_gap"] > 1,
         Only.UNSURE: ~table["high_confidence"].astype(bool),
     }[only]
-
-
-def _unscored(dataset: str) -> NothingYet:
-    return NothingYet(
-        f"The model has scored no case of dataset {dataset} yet. A coordinator does that on the "
-        "Model page, or with niceai predict."
-    )

@@ -7,9 +7,10 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from sqlalchemy.orm import Session
 
 from niceai import nice
-from niceai.errors import NothingYet
+from niceai.errors import NothingYet, UserError
 from niceai.figures.comparison import Pairs
 from niceai.stats.agreement import CORRELATIONS, MEASURES, Mean, compare, sample_series
 from niceai.stats.agreement.tally import Floats
@@ -17,9 +18,11 @@ from niceai.stats.bland_altman import BlandAltman, bland_altman
 from niceai.stats.bootstrap import resample
 from niceai.stats.estimate import Estimate
 from niceai.store import queries
+from niceai.study import access, accounts
 from niceai.study.actor import Actor
-from niceai.study.agreement import reads
+from niceai.study.blinding import View
 from niceai.study.explaining import caselist
+from niceai.study.explaining.case import COMPARED
 from niceai.study.explaining.caselist import Only
 from niceai.study.memo import memo
 from niceai.study.modelling import models, predictions
@@ -27,6 +30,7 @@ from niceai.study.workspace import Study
 
 _KAPPA = "weighted_kappa"
 _AI = "AI"
+_CATEGORIES = list(nice.CATEGORIES)
 
 
 @dataclass(frozen=True)
@@ -107,34 +111,45 @@ class Overview:
 
 
 def overview(study: Study, user: Actor, dataset: str, only: Only = Only.ALL) -> Overview:
-    scored = caselist.scored(study, user, dataset)
-    cases = scored[~scored["stale"] & scored["reference_source"].notna()]
-    if cases.empty:
-        raise NothingYet(
-            f"No case of dataset {dataset} has both blind grades and a fresh AI score. Choose a "
-            "dataset that readers have graded, or have its changed cases scored again."
-        )
-    graded, model = reads.load(study, user, dataset), models.active_model(study, user)
+    view = access.require_one(study, user, dataset, *COMPARED)
+    if view.practice:
+        raise UserError(f"Practice sets never enter the statistics: {dataset}.")
+    model = models.active_model(study, user)
+    scored = caselist.answered(study, view, model)
+    if scored.empty:
+        raise caselist.Unscored(dataset)
     with study.read() as session:
-        group = queries.cases(session, [graded.views[0].dataset_id])["group"].reindex(cases.index)
+        reference = queries.reference_grades(session, [view.dataset_id])
+        cases = scored[~scored["stale"] & scored.index.isin(reference.index)].sort_values("case_id")
+        if cases.empty:
+            raise NothingYet(
+                f"No case of dataset {dataset} has both blind grades and a fresh AI score. Choose "
+                "a dataset that readers have graded, or have its changed cases scored again."
+            )
+        readers = _readers(session, view, cases.index)
+        group = queries.cases(session, [view.dataset_id])["group"].reindex(cases.index)
         fitted_on = predictions.fitted_on(session, model, cases)
-    categories = list(model.fitted.categories)
-    reference = cases[[f"reference_{each}" for each in categories]].set_axis(categories, axis=1)
-    by_reader = graded.primary.set_index("case_pk").groupby("reader")[categories]
-    readers = (
-        Scores(name, by_reader.get_group(name).reindex(cases.index)) for name in graded.readers
-    )
+    reference, points = reference.loc[cases.index], cases[["alias", "case_id", "side"]]
+    if only is not Only.ALL:
+        points = points[points["alias"].isin(caselist.case_ids(study, user, dataset, only).index)]
     return Overview(
-        Scores(_AI, cases[categories]),
-        (
-            Scores(_reference_name(cases["reference_source"]), reference),
-            # A reader who only drew boxes here has nothing to compare.
-            *(reader for reader in readers if reader.table.notna().any(axis=None)),
-        ),
+        Scores(_AI, cases[list(model.fitted.categories)]),
+        (Scores(_reference_name(reference["source"]), reference[_CATEGORIES]), *readers),
         np.unique(group.to_numpy(str), return_inverse=True)[1],
-        cases.loc[caselist.keeps(cases, only), ["alias", "case_id", "side"]],
+        points,
         _notices(int(scored["stale"].sum()), int(fitted_on.sum())),
     )
+
+
+def _readers(session: Session, view: View, case_pks: pd.Index) -> list[Scores]:
+    reads = queries.last_blind(queries.reads(session, [view.dataset_id], only=_CATEGORIES))
+    # A reader who only drew boxes here has nothing to compare.
+    reads = reads[reads["case_pk"].isin(case_pks)].dropna(subset=_CATEGORIES, how="all")
+    labels = accounts.reader_labels(session, hide_names=view.hides_names)
+    return [
+        Scores(labels[key].name, own[_CATEGORIES].reindex(case_pks))
+        for key, own in reads.set_index("case_pk").groupby("user_id")
+    ]
 
 
 def _reference_name(sources: pd.Series) -> str:

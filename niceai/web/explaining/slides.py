@@ -74,6 +74,7 @@ def show_slide(comparison: Comparison, stage: Stage) -> None:
     left, right = answer.begin(cards, shown.notices if stage >= Stage.AI else ())
     with left:
         answer.show_image(shown, layers=False)
+    right = right.container(key="why-large")
     if stage is Stage.IMAGE:
         right.html(figures.criteria())
     else:

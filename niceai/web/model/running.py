@@ -76,7 +76,7 @@ def show_scoring(study: Study, user: Actor, model: StoredModel, *, running: bool
         widgets.table(counts.rename(columns=str.capitalize), "scored-cases")
     if counts.empty:
         return
-    with right:
+    with right, widgets.reporting():
         view = widgets.choose_dataset(study, user, Material.AI, prefer=("C",))
         remarks = predictions.needing_attention(study, user, view.name, model)
         if remarks.empty:

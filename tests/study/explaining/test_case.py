@@ -8,6 +8,7 @@ import pytest
 from niceai import nice
 from niceai.errors import UserError
 from niceai.model.sentences import sentences
+from niceai.store import queries
 from niceai.study import access, agreement, cases, images, meeting, settings
 from niceai.study.access import HeldBack
 from niceai.study.actor import SYSTEM
@@ -212,6 +213,8 @@ def test_the_readers_and_the_ai_are_both_tuned_on_b_or_both_not(trained, people)
     assert "Cut-off 0.5 (dataset B is held back)" in readers.detail
     assert "at the readers' cut-off of 0.5" in ai.detail
     table = caselist.scored(trained, people.reader, "C")
-    graded = nice.adenoma_score({c: table[f"reference_{c}"] for c in nice.DIAGNOSTIC_CATEGORIES})
+    with trained.read() as session:
+        graded = nice.adenoma_score(queries.reference_grades(session, [polyp.dataset_id]))
+    graded = graded.reindex(table.index)
     differs = (graded != 0.5) & ((table["score"] > 0.5) != (graded > 0.5))
     assert caselist.keeps(table, caselist.Only.OTHER_CALL).tolist() == differs.tolist()
