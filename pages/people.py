@@ -7,6 +7,7 @@ from niceai.study import accounts
 from niceai.study.accounts import Account, Level
 from niceai.study.actor import Role
 from niceai.web import widgets
+from niceai.web.next_steps import show_most_pressing
 from niceai.web.session import current
 
 
@@ -49,6 +50,8 @@ with left:
     columns = ["Name", "Role", "Years", "Level", "Sign-in"]
     widgets.table(pd.DataFrame(rows, columns=columns), "people", placeholder="")
     st.caption("A coordinator can also be assigned to read. A guest sees open datasets only.")
+    if len(everyone) > 1:
+        show_most_pressing(study, user)
 
 adding, changing = right.tabs(["Add someone", "Change someone"])
 with adding, st.form(f"add after {len(everyone)}"), widgets.reporting():

@@ -17,12 +17,14 @@ def test_the_first_account_adds_a_reader(study, server, open_page):
     page.get_by_label("Name").fill("fellow")
     page.get_by_label("Password").fill(PASSWORD)
     page.get_by_role("button", name="Make the account").click()
-    page.get_by_role("link", name="Add your readers").click()
+    expect(page.get_by_role("heading", name="Welcome, fellow")).to_be_visible()
+    visit(page, f"{server.url}/people")
     page.get_by_label("Name", exact=True).fill("reader-1")
     page.get_by_label("First password").fill(PASSWORD)
     page.get_by_label("Years of experience").first.fill("12")
     page.get_by_role("button", name="Add", exact=True).click()
     expect(page.get_by_text("Added reader-1.")).to_be_visible()
+    expect(page.get_by_role("link", name="Import images")).to_be_visible()
     assert accounts.get(study, SYSTEM, "reader-1").years_experience == 12
 
     reader = open_page(server.url, "reader-1")
