@@ -73,6 +73,7 @@ def outcome(study: Study, user: Actor, number: int | None = None) -> Outcome:
     arms = {arm: table["arm"] == arm for arm in (PLAIN, EXPLAINED)} | {BOTH: table["arm"].notna()}
     with study.read() as session:
         labels = accounts.reader_labels(session, hide_names=False).values()
+    own = {reader: table["reader"] == reader for reader in sorted(table["reader"].unique())}
     one_each = ~table.duplicated("case_pk")
     return Outcome(
         summary,
@@ -80,12 +81,12 @@ def outcome(study: Study, user: Actor, number: int | None = None) -> Outcome:
         panel.estimate(_change(panel, right, arms[EXPLAINED]) - _change(panel, right, arms[PLAIN])),
         {
             reader: {
-                arm: _effect(panel, right, among & (table["reader"] == reader), alone=True)
+                arm: _effect(panel, right, among & theirs, alone=True)
                 for arm, among in arms.items()
             }
-            for reader in sorted(table["reader"].unique())
+            for reader, theirs in own.items()
         },
-        {label.name: label.number for label in labels if label.name in set(table["reader"])},
+        {label.name: label.number for label in labels if label.name in own},
         proportion(right["ai"][one_each], table["group"][one_each].to_numpy()),
         unfinished=len(begun) - len(finished),
         left_out=len(finished) - len(table),
