@@ -10,6 +10,7 @@ from niceai.study.image_review import Layout
 from niceai.study.next_steps import Step
 from niceai.web.canvas import draw_boxes
 from niceai.web.importing import lookalike_table
+from niceai.web.navigation import page
 from niceai.web.next_steps import show_most_pressing, show_next
 from niceai.web.session import current
 from niceai.web.widgets import choose_dataset, done, reporting, table, tabs
@@ -106,15 +107,18 @@ def show_lookalikes() -> None:
     if not pairs:
         st.success("No image here is identical or near-identical to another in the study.")
         return
-    listing, pictures = st.columns(2)
+    listing, pictures = st.columns([11, 9])
     with listing:
         chosen = table(
             lookalike_table(pairs), "look-alikes", on_select="rerun", selection_mode="single-row"
         )
-        st.caption("Tick a row to see its pair. Exclude or move a case on the Cases page.")
+        st.caption("Tick a row to see its pair. Open a case to exclude or move it.")
     pair = pairs[min(next(iter(chosen.selection.rows), 0), len(pairs) - 1)]
     for column, alias in zip(pictures.columns(2), (pair.first, pair.second), strict=True):
-        column.image(images.of_case(study, user, alias).thumbnail(), alias, width="stretch")
+        column.image(images.of_case(study, user, alias).thumbnail(), width="stretch")
+        column.page_link(
+            page("cases"), label=alias, icon=":material/edit:", query_params={"case": alias}
+        )
 
 
 # Rounded corners would hide just where dates are burnt in.

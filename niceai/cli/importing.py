@@ -40,6 +40,7 @@ def cases(
     ] = None,
 ) -> None:
     """Add cases with their images, or correct those that are here."""
+    from niceai.study.datasets import UNASSIGNED
     from niceai.study.importing.cases import CaseOptions, import_cases
     from niceai.study.importing.upload import Upload
 
@@ -51,7 +52,9 @@ def cases(
         with context.progress_bar() as progress:
             return import_cases(study, user, upload, options, dry_run=dry_run, progress=progress)
 
-    _report(run, dry_run=dry_run, skip_bad=skip_bad)
+    outcome = _report(run, dry_run=dry_run, skip_bad=skip_bad)
+    if UNASSIGNED in outcome.datasets and not dry_run:
+        context.note(f"To share them out: niceai case split A=60 B=20 C=20 --from {UNASSIGNED}")
 
 
 @app.command()

@@ -42,7 +42,8 @@ def near_pairs(prints: Sequence[str], start: int = 0) -> NDArray[np.int64]:
 
     def distance(i: Places, j: Places) -> NDArray[np.uint8]:
         bits: NDArray[np.uint8] = np.bitwise_count(first[i] ^ first[j])
-        return bits + np.bitwise_count(second[i] ^ second[j])
+        bits += np.bitwise_count(second[i] ^ second[j])
+        return bits
 
     found = np.empty(0, np.int64)
     # Every fourth bit, since the coarsest frequencies are alike in many frames.

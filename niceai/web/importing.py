@@ -150,7 +150,7 @@ def lookalike_table(pairs: Sequence[Lookalike]) -> pd.DataFrame:
             "is": "identical to" if pair.identical else "near-identical to",
             "other image": pair.second,
             "other dataset": pair.second_dataset,
-            "trained and tested on": pair.leaks,
+            "trained and tested on": "yes" if pair.leaks else "no",
         }
         for pair in pairs
     )

@@ -202,7 +202,10 @@ def _plan(
     summary = summary.reindex(pd.Index(targets, name="dataset"), fill_value=0)
     notes = list(notes)
     if unnamed := int(pool["patient_id"].isna().sum()):
-        notes.append(f"Cases with no patient id, kept together by lesion or image only: {unnamed}.")
+        notes.append(
+            f"Cases with no patient id, kept together by lesion or image only: {unnamed}. "
+            "Afterwards, check the look-alikes under Review images."
+        )
     if shared := pool.loc[pool["elsewhere"], "patient"].nunique():
         notes.append(
             f"Patients who also have cases in a dataset that you did not choose: {shared}. "
