@@ -16,6 +16,7 @@ from niceai.study import access, datasets, jobs
 from niceai.study.actor import Actor
 from niceai.study.blinding import Material, View
 from niceai.study.workspace import Study
+from niceai.web.next_steps import show_most_pressing
 from niceai.web.session import current
 from niceai.web.text import plain
 
@@ -82,11 +83,11 @@ def choose_dataset(
     """
     views = datasets.listed(study, user) if among is None else among
     if not views:
-        st.info(
-            "There is no dataset for this yet. Import cases under Study."
-            if user.is_coordinator
-            else "There is nothing here for you until a coordinator opens a dataset."
-        )
+        if user.is_coordinator:
+            st.info("There is no dataset for this yet.")
+            show_most_pressing(study, user)
+        else:
+            st.info("There is nothing here for you until a coordinator opens a dataset.")
         st.stop()
     by_name = {view.name: view for view in views}
     if st.session_state.get(key) not in by_name:
