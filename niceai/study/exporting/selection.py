@@ -90,14 +90,19 @@ def patients_and_lesions(chosen: Selection) -> pd.DataFrame:
     if chosen.request.identifiers:
         return real
     key = _pseudonym_key(chosen.study)
+    with chosen.study.read() as session:
+        stored = queries.frame(session, select(Case.patient_id, Case.lesion_id).order_by(-Case.id))
 
     def pseudonyms(column: pd.Series) -> pd.Series:
         kind = str(column.name).removesuffix("_id")
-        made = {
-            name: f"{kind}-{hmac.digest(key, f'{kind} {name}'.encode(), 'sha256').hex()[:12]}"
-            for name in column.dropna().unique()
-        }
-        return column.map(made)
+        # Ids that differ only in letter case are one, and go by the spelling stored first.
+        first = {name.lower(): name for name in stored[column.name].dropna().tolist()}
+
+        def pseudonym(name: str) -> str:
+            spelt = f"{kind} {first.get(name.lower(), name)}"
+            return f"{kind}-{hmac.digest(key, spelt.encode(), 'sha256').hex()[:12]}"
+
+        return column.map({name: pseudonym(name) for name in column.dropna().unique()})
 
     return real.apply(pseudonyms)
 

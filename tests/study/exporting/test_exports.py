@@ -172,6 +172,13 @@ def test_a_pseudonym_is_one_patients_in_every_export_and_no_other_studys(filled,
     assert first == again != set(table(other, "cases")["patient_id"])
 
 
+def test_a_later_spelling_of_a_patients_id_gets_the_same_pseudonym(filled):
+    before = set(table(filled, "cases")["patient_id"].dropna())
+    builders.add_case(filled, "C", patient_id="secret-007")
+    after = table(filled, "cases")["patient_id"].dropna()
+    assert (len(after), set(after)) == (3, before)
+
+
 def test_a_formula_stays_text_in_a_workbook(filled, tmp_path):
     sheet = openpyxl.load_workbook(save(filled, "grades", tmp_path / "grades.xlsx")).active
     (cell,) = (cell for row in sheet.iter_rows() for cell in row if FORMULA in str(cell.value))
