@@ -1,20 +1,17 @@
 """Identical and near-identical images, which flatter a model when they lie in two datasets."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from sqlalchemy import select
 
-from niceai.imaging.duplicates import near_pairs
+from niceai.imaging.duplicates import nearest
 from niceai.store.tables import Case, Dataset, Image
 from niceai.study import access, datasets
 from niceai.study.actor import Actor, require_coordinator
 from niceai.study.blinding import Material
 from niceai.study.workspace import Study
-
-_Link = tuple[int, int, int]
 
 
 class Sighting(NamedTuple):
@@ -67,15 +64,16 @@ def lookalikes(new: Iterable[Sighting], old: Iterable[Sighting] = ()) -> list[Lo
             if each.fingerprint:
                 seen.setdefault((each.sha256, each.dataset, each.file_name), each)
     images = list(seen.values())
-    nearest: dict[tuple[int, str], tuple[int, int]] = {}
-    for i, j, bits in _candidates(images, start):
-        if j < i and start <= i:
-            apart = (bits, j)
-            nearest[i, images[j].dataset] = min(apart, nearest.get((i, images[j].dataset), apart))
-    found = [
-        Lookalike(images[i].label, images[i].dataset, images[j].label, dataset, bits < 0)
-        for (i, dataset), (bits, j) in sorted(nearest.items())
-    ]
+    near = nearest(
+        [each.fingerprint or "" for each in images], [each.dataset for each in images], start
+    )
+    first_use = {(each.sha256, each.dataset): j for j, each in reversed(list(enumerate(images)))}
+    found = []
+    for i, j, _ in near.tolist():
+        # Of several with an equal print, the very same file says the most.
+        same = first_use.get((images[i].sha256, images[j].dataset), i)
+        ours, theirs = images[i], images[same if same < i else j]
+        found.append(Lookalike(ours.label, ours.dataset, theirs.label, theirs.dataset, same < i))
     return sorted(found, key=lambda pair: (not pair.leaks, not pair.across, not pair.identical))
 
 
@@ -95,34 +93,3 @@ def in_dataset(study: Study, user: Actor, dataset: str) -> list[Lookalike]:
         everyone = sorted(map(Sighting._make, session.connection().execute(query).all()))
     ours = [each for each in everyone if each.dataset == dataset]
     return lookalikes(ours, [each for each in everyone if each.dataset != dataset])
-
-
-def _candidates(images: Sequence[Sighting], start: int) -> Iterator[_Link]:
-    """(i, j, bits) where j is the first in its dataset with a near print; -1 bits for one file.
-
-    Each print is searched once, or a thousand blank frames would be half a million pairs.
-    """
-    if start == len(images):
-        return
-    having: dict[str, list[int]] = defaultdict(list)
-    for i, image in enumerate(images):
-        having[image.fingerprint or ""].append(i)
-
-    def firsts(places: Sequence[int]) -> Iterable[int]:
-        return {images[j].dataset: j for j in reversed(places)}.values()
-
-    def linked(ours: Sequence[int], theirs: Sequence[int], bits: int) -> Iterator[_Link]:
-        return ((i, j, bits) for j in firsts(theirs) for i in ours)
-
-    for alike in (places for places in having.values() if len(places) > 1):
-        yield from linked(alike, alike, 0)
-        files = defaultdict(list)
-        for i in alike:
-            files[images[i].sha256].append(i)
-        for same in files.values():
-            yield from linked(same, same, -1)
-    old = [each for each, places in having.items() if places[-1] < start]
-    prints = old + [each for each, places in having.items() if places[-1] >= start]
-    for a, b, bits in near_pairs(prints, len(old)).tolist():
-        yield from linked(having[prints[a]], having[prints[b]], bits)
-        yield from linked(having[prints[b]], having[prints[a]], bits)
