@@ -90,10 +90,12 @@ def choose_dataset(
             st.info("There is nothing here for you until a coordinator opens a dataset.")
         st.stop()
     by_name = {view.name: view for view in views}
-    if st.session_state.get(key) not in by_name:
+    if (before := st.session_state.get(key)) not in by_name:
         start = min(views, key=lambda view: (not view.allows(*needs), view.name not in prefer))
         asked = st.query_params.get("dataset")
         st.session_state[key] = asked if asked in by_name else start.name
+        if before is not None:
+            st.rerun()  # Or a click meant for the dataset that has gone would land on this one.
     labels = {view.name: f"{view.name} · {view.phase}" for view in views}
     return by_name[menu("Dataset", labels, key, width=220)]
 

@@ -1,9 +1,11 @@
 from playwright.sync_api import expect
 
 from benchmarks import harness
+from niceai.store.tables import Case
 from niceai.study import access
 from niceai.study.actor import SYSTEM
 from niceai.study.blinding import Phase
+from niceai.study.datasets import UNASSIGNED
 from niceai.study.reading import progress
 from tests import builders
 from tests.browser.menus import pick
@@ -43,3 +45,19 @@ def test_assigning_then_locking_with_reads_unfinished(
     expect(page.get_by_text("Going back will not undo this")).to_be_visible()
     page.get_by_role("button", name="Open the dataset anyway").click()
     expect(page.get_by_text(f"Dataset {name} is now in the open phase.")).to_be_visible()
+
+
+def test_a_click_for_a_dataset_that_has_gone_lands_on_no_other(
+    study, coordinator, server, open_page
+):
+    other, waiting = (builders.add_case(study, name) for name in ("External", UNASSIGNED))
+    page = open_page(server.url, "coordinator")
+    harness.visit(page, f"{server.url}/images?dataset={UNASSIGNED}")
+    menu = page.get_by_role("combobox").first
+    expect(menu).to_have_value(f"{UNASSIGNED} · setup")
+    with study.write() as session:
+        session.get_one(Case, waiting.id).dataset_id = other.dataset_id
+    page.get_by_role("button", name="Approve these images").click()
+    expect(menu).to_have_value("External · setup")
+    harness.settle(page)
+    assert not access.views(study, SYSTEM)["External"].approved
