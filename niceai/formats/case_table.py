@@ -29,19 +29,16 @@ BY_MEETING: Final = "excluded_by_meeting"
 _HEADERS: Final = {
     **CASE_HEADERS,
     "dataset": "set, split, cohort",
-    "patient_id": "patient, patient no, patient number, pid, subject, subject id, mrn, "
-    "hospital no, hospital number, chart no, chart number",
+    "patient_id": "patient, patient no, patient number, pid, subject, subject id, mrn",
     "lesion_id": "lesion, lesion no, polyp id, polyp no",
-    "histology": "pathology, histopathology, histological diagnosis, ground truth, class, label, "
-    "pathology result, histology result",
+    "histology": "pathology, histopathology, histological diagnosis, ground truth, class, label",
     "histology_class": "",
     "size_mm": "size, polyp size, polyp size mm, lesion size, diameter, diameter mm",
     "size_cm": "polyp size cm, diameter cm",
     "location": "site, segment, colon segment, polyp location",
     "morphology": "paris, paris class, paris classification, shape",
     "light": "modality, imaging mode, light mode, lighting",
-    "exam_date": "date, examination date, procedure date, study date, date of procedure, "
-    "date of examination",
+    "exam_date": "date, examination date, procedure date, study date",
     "excluded": "exclusion, exclusion reason",
     **BOX_HEADERS,
 }

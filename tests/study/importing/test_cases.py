@@ -349,10 +349,11 @@ def test_the_preview_says_what_it_did_not_take_from_a_clinic_workbook(study):
     book = workbook([["Photo", "Hospital No", "Befund"], ["1.png", "007", "TA"]], [["2.png"]])
     files = {"list.xlsx": content_of(book), "1.png": png(1), "clip.MP4": "video"}
     outcome = run(study, files, dry_run=True)
-    assert outcome.unmapped == ["histology"]
+    assert outcome.unmapped == ["histology", "patient_id"]
     assert f'only the sheet "{book.sheetnames[0]}" was read' in outcome.notes[0]
     assert "Take frames from a video" in outcome.notes[1]
-    assert not run(study, files, columns={"Befund": "histology"}).unmapped
+    mapped = {"Befund": "histology", "Hospital No": "patient_id"}
+    assert not run(study, files, columns=mapped).unmapped
     assert cases_of(study, "patient_id", "histology") == [("007", "TA")]
 
 
