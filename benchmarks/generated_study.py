@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from concurrent.futures import ProcessPoolExecutor
+from datetime import date, timedelta
 from pathlib import Path
 from typing import Any
 
@@ -47,6 +48,7 @@ def _draw(job: tuple[Path, str, int]) -> tuple[dict[str, Any], list[dict[str, An
         "location": chance.choice(["ascending", "transverse", "sigmoid", "rectum"]),
         "morphology": chance.choice(["Is", "Isp", "IIa"]),
         "light": "NBI",
+        "exam_date": date(2025, 1, 1) + timedelta(number // 2 % 365),
     }
     hidden = np.array([getattr(look, category) for category in CATEGORIES])
     reads = [

@@ -6,9 +6,12 @@ from collections.abc import Sequence
 from pathlib import Path
 
 
-def peak_mb(command: Sequence[str]) -> float:
+def peak_mb(command: Sequence[str], typed: str = "") -> float:
     """The child's own peak: `ru_maxrss` would count this process, which it was forked from."""
-    process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL)
+    process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL)
+    assert process.stdin
+    with process.stdin:
+        process.stdin.write(typed.encode())
     peak = 0.0
     while process.poll() is None:
         status = Path(f"/proc/{process.pid}/status").read_text().partition("VmHWM:")[2]

@@ -22,6 +22,12 @@ def test_the_reference_names_every_command():
     assert [c for c in commands(typer.main.get_command(app)) if f"`{c}" not in reference] == []
 
 
+def test_the_benchmark_times_every_command_that_ends():
+    script = (ROOT / "benchmarks/commands.py").read_text("utf-8")
+    untimed = [c for c in commands(typer.main.get_command(app)) if f'"{c}' not in script]
+    assert sorted(untimed) == ["demo", "serve"]
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):

@@ -1,0 +1,47 @@
+"""What people would have done in the generated study, so that no page is timed empty."""
+
+import time
+
+import numpy as np
+from sqlalchemy import select, update
+
+from niceai.store.tables import Case, Dataset, Trial, User, now
+from niceai.study import accounts, jobs
+from niceai.study.actor import SYSTEM, Role
+from niceai.study.assisted import trials
+from niceai.study.explaining import presentations
+from niceai.study.logistic import runs, workspace_cases
+from niceai.study.workspace import Study
+
+TRAINEES = ("trainee-1", "trainee-2", "trainee-3")
+
+
+def add_trainees(study: Study) -> None:
+    for name in TRAINEES:
+        accounts.add(study, SYSTEM, name, Role.READER)
+
+
+def answer_round(study: Study) -> None:
+    """For the trainees, at random, and straight into the table: turn by turn would take minutes."""
+    chance = np.random.default_rng(0)
+
+    def answer(stage: str) -> dict[str, object]:
+        diagnosis, confident = trials.DIAGNOSES[chance.integers(2)], bool(chance.integers(2))
+        return {stage: diagnosis, f"{stage}_confident": confident, f"{stage}_at": now()}
+
+    with study.write() as session:
+        numbers = session.scalars(select(Trial.id).join(User).where(User.name.in_(TRAINEES))).all()
+        answers = [{"id": number} | answer("before") | answer("after") for number in numbers]
+        session.execute(update(Trial), answers)
+
+
+def fill_other_pages(study: Study) -> None:
+    """A presentation, and a run of the logistic study."""
+    with study.read() as session:
+        of_c = select(Case.alias).join(Dataset).where(Dataset.name == "C")
+        shown = list(session.scalars(of_c.limit(20)))
+    presentations.save(study, SYSTEM, "Twenty cases", shown)
+    source = runs.Source(("C",), workspace_cases.DEFAULT_FAMILIES)
+    runs.start(study, SYSTEM, source, "published", None)
+    while (status := jobs.status(study, SYSTEM, runs.JOB)) and status.active:
+        time.sleep(0.2)
