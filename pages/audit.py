@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from niceai.study import access, accounts, audit_log, datasets
+from niceai.study import access, accounts, audit_log
 from niceai.study.actor import SYSTEM
 from niceai.study.blinding import EVERYTHING
 from niceai.web import widgets
@@ -14,7 +14,7 @@ study, user = current()
 st.title("Audit log")
 
 people = [SYSTEM.name, *(account.name for account in accounts.listed(study, user))]
-names = [view.name for view in datasets.listed(study, user)]
+names = list(access.views(study, user))
 with st.container(horizontal=True):
     who = st.selectbox("User", people, index=None, placeholder="Anyone")
     action = st.selectbox("Action", audit_log.actions(study, user), index=None, placeholder="Any")

@@ -131,7 +131,7 @@ bar = st.container(horizontal=True, vertical_alignment="bottom")
 with bar:
     st.title("Meeting", width="content")
     sitting = [v.name for v in ready if v.phase is Phase.ADJUDICATING]
-    tested = [v.name for v in ready if v.name not in datasets.TRAINING and not v.practice]
+    tested = [v.name for v in ready if datasets.is_test(v)]
     prefer = sitting or tested or ["B"]
     view = choose_dataset(
         study, user, Material.READS, prefer=prefer, among=ready, key="meeting dataset"

@@ -39,10 +39,12 @@ def evaluate(
     as_json: AsJson = False,
 ) -> None:
     """How well the model does on a test dataset, beside the readers and the comparators."""
+    from niceai.study import access
     from niceai.study.datasets import TRAINING
     from niceai.study.evaluation import cohort, comparators, evaluating, wording
 
     study, user = current()
+    access.require_one(study, user, dataset)
     if train:
         evaluating.evaluate(study, user, dataset, model)  # Tell a mistake before hours of training.
     with progress_bar() as progress:

@@ -34,9 +34,8 @@ def replacing(path: Path, *, durable: bool = True) -> Iterator[IO[bytes]]:
 
 def sync(path: Path) -> None:
     """Wait until a file's bytes, or the names in a folder, are on disk."""
-    is_folder = path.is_dir()
-    if os.name == "posix" or not is_folder:
-        handle = os.open(path, os.O_RDONLY if is_folder else os.O_RDWR)
+    if os.name == "posix" or not path.is_dir():
+        handle = os.open(path, os.O_RDONLY if os.name == "posix" else os.O_RDWR)
         try:
             os.fsync(handle)
         finally:

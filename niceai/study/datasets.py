@@ -1,9 +1,11 @@
 """Datasets and their phases."""
 
+from collections.abc import Iterable
+
 from sqlalchemy import exists, select
 from sqlalchemy.orm import Session
 
-from niceai.errors import UserError
+from niceai.errors import UserError, some
 from niceai.store.tables import Blindfold, Case, Dataset, User
 from niceai.study import access, audit, names
 from niceai.study.actor import Actor, require_coordinator
@@ -14,6 +16,16 @@ TRAINING = ("A", "B")
 """A trains the network and B fits the NICE regressions. Any other dataset is only tested on."""
 UNASSIGNED = "Unassigned"
 """Where imported cases wait until they are given a dataset."""
+
+
+def is_test(view: View) -> bool:
+    """Whether the model is only tested on it."""
+    return view.name not in TRAINING and not view.practice
+
+
+def refuse_practice(views: Iterable[View]) -> None:
+    if practice := [view.name for view in views if view.practice]:
+        raise UserError(f"Practice sets never enter the statistics: {some(practice)}.")
 
 
 def listed(study: Study, user: Actor) -> list[View]:

@@ -11,7 +11,7 @@ from niceai.store.included import is_included
 from niceai.store.tables import Case, Consensus, Model, Read, User
 from niceai.study import datasets
 from niceai.study.actor import Actor, Role
-from niceai.study.blinding import Phase, View
+from niceai.study.blinding import Material, Phase, View
 from niceai.study.reading import progress
 from niceai.study.workspace import Study
 
@@ -100,7 +100,7 @@ def _coordinating(study: Study, summary: progress.DatasetSummary, trained: bool)
         return _while_reading(study, view)
     train = [Step.TRAIN] if view.name == "B" and summary.cases_read and not trained else []
     if view.phase is Phase.OPEN:
-        tested = trained and view.name not in datasets.TRAINING and not view.practice
+        tested = trained and datasets.is_test(view)
         return [*train, *([Step.EVALUATE] if tested else []), *_to_see(view, trained)][:2]
     # A has nothing to show until there is a model.
     once_read = train or ([Step.OPEN] if trained or view.name != "A" else [])
@@ -110,7 +110,7 @@ def _coordinating(study: Study, summary: progress.DatasetSummary, trained: bool)
                 *([Step.SETTLE] if _unsettled(session, view) else once_read),
                 Step.SEE_AGREEMENT,
             ]
-        review = [] if view.approved else [Step.REVIEW_IMAGES]
+        review = [Step.REVIEW_IMAGES] if view.allows(Material.IMAGES) and not view.approved else []
         if view.name == datasets.UNASSIGNED:
             return [*review, Step.SHARE_OUT]
         if summary.cases_read or (view.name == "A" and not _lacks_a_box(session, view)):

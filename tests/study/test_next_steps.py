@@ -59,3 +59,10 @@ def test_readers_are_sent_to_practise_and_not_to_an_ai_that_is_not_there(study, 
         "Practice": [Step.PRACTISE],
     }
     assert steps(study, guest) == {"C": agreement, "Practice": agreement}
+
+
+def test_a_coordinator_who_reads_is_not_sent_to_images_that_are_held_back(study, coordinator):
+    builders.add_case(study, "C")
+    builders.assign(study, "C", coordinator)
+    [standing] = next_steps.standings(study, coordinator)
+    assert standing.steps and Step.REVIEW_IMAGES not in standing.steps

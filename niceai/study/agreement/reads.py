@@ -15,6 +15,7 @@ from niceai.study import access, accounts, datasets
 from niceai.study.actor import Actor
 from niceai.study.blinding import Material, Phase, View
 from niceai.study.cases import shown_ids
+from niceai.study.datasets import refuse_practice
 from niceai.study.workspace import Study
 
 _COLUMNS = ("id", "source", "diagnosis", "cannot_assess", *CATEGORIES, *BOX_COLUMNS)
@@ -61,8 +62,7 @@ def load(
     With `strict`, every one of `readers` must have a read in these datasets.
     """
     views = access.require(study, user, names, Material.READS, *materials)
-    if practice := [view.name for view in views if view.practice]:
-        raise UserError(f"Practice sets never enter the statistics: {some(practice)}.")
+    refuse_practice(views)
     ids = [view.dataset_id for view in views]
     with study.read() as session:
         cases = queries.cases(session, ids, with_excluded=True)

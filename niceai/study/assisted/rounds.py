@@ -36,7 +36,7 @@ class Summary:
 
 def possible_datasets(study: Study, user: Actor) -> list[View]:
     require_coordinator(user, "run a round")
-    return [view for view in datasets.listed(study, user) if _only_tested(view)]
+    return [view for view in datasets.listed(study, user) if datasets.is_test(view)]
 
 
 def candidates(study: Study, user: Actor, dataset: str) -> dict[str, str | None]:
@@ -63,7 +63,7 @@ def start(
     """
     require_coordinator(user, "start a round")
     view = access.require_one(study, user, dataset, Material.PROGRESS)
-    if not _only_tested(view):
+    if not datasets.is_test(view):
         raise UserError(f"A round needs a test dataset, and {view.name} is not one.")
     if cases is not None and cases < FEWEST:
         raise UserError(f"A round needs at least {FEWEST} cases.")
@@ -150,10 +150,6 @@ def progress(study: Study, user: Actor, number: int) -> pd.DataFrame:
     )
     with study.read() as session:
         return queries.frame(session, query)
-
-
-def _only_tested(view: View) -> bool:
-    return view.name not in datasets.TRAINING and not view.practice
 
 
 def _obstacle(session: Session, person: User, view: View) -> str | None:

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 import pandas as pd
 
 from niceai import nice
-from niceai.errors import NothingYet, UserError
+from niceai.errors import NothingYet
 from niceai.model.comparators import LABELS
 from niceai.store import queries
 from niceai.study import access, accounts, datasets, settings
 from niceai.study.actor import Actor
 from niceai.study.blinding import Material, View
+from niceai.study.datasets import refuse_practice
 from niceai.study.evaluation import scores, traits
 from niceai.study.evaluation.analysis import Analysis, Evidence, Rival
 from niceai.study.evaluation.comparators import sources
@@ -74,16 +75,14 @@ class Evaluation:
 
 def testable(study: Study, user: Actor) -> list[View]:
     """The datasets that the user knows of and that are only tested on."""
-    listed = datasets.listed(study, user)
-    return [view for view in listed if view.name not in datasets.TRAINING and not view.practice]
+    return [view for view in datasets.listed(study, user) if datasets.is_test(view)]
 
 
 def evaluate(study: Study, user: Actor, dataset: str, model: str | None = None) -> Evaluation:
     """Of the model with this name, or else the active one."""
     stored = models.get_model(study, user, model)
     view = access.require_one(study, user, dataset, *NEEDS)
-    if view.practice:
-        raise UserError(f"Practice sets never enter the statistics: {dataset}.")
+    refuse_practice([view])
     chosen = settings.get(study)
     two_class = chosen.two_class
     with study.read() as session:

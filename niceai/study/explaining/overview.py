@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from sqlalchemy.orm import Session
 
 from niceai import nice
-from niceai.errors import NothingYet, UserError
+from niceai.errors import NothingYet
 from niceai.figures.comparison import Pairs
 from niceai.stats.agreement import CORRELATIONS, MEASURES, Mean, compare, sample_series
 from niceai.stats.agreement.tally import Floats
@@ -21,6 +21,7 @@ from niceai.store import queries
 from niceai.study import access, accounts
 from niceai.study.actor import Actor
 from niceai.study.blinding import View
+from niceai.study.datasets import refuse_practice
 from niceai.study.explaining import caselist
 from niceai.study.explaining.case import COMPARED
 from niceai.study.explaining.caselist import Only
@@ -112,8 +113,7 @@ class Overview:
 
 def overview(study: Study, user: Actor, dataset: str, only: Only = Only.ALL) -> Overview:
     view = access.require_one(study, user, dataset, *COMPARED)
-    if view.practice:
-        raise UserError(f"Practice sets never enter the statistics: {dataset}.")
+    refuse_practice([view])
     model = models.active_model(study, user)
     scored = caselist.answered(study, view, model)
     if scored.empty:

@@ -22,6 +22,7 @@ from niceai.store.tables import Case, CropFeatures
 from niceai.study import access, accounts, images
 from niceai.study.actor import Actor, require_coordinator
 from niceai.study.blinding import Material
+from niceai.study.datasets import refuse_practice
 from niceai.study.logistic.inputs import CLASSES, STORED_FAMILIES, Inputs, from_features, reader
 from niceai.study.modelling import predictions
 from niceai.study.workspace import Study
@@ -53,8 +54,7 @@ def inputs(
     if not (datasets or everything):
         raise UserError("The study has no cases yet. Import some, or give a feature table.")
     views = access.require(study, user, datasets or everything, *needs(chosen))
-    if practice := [view.name for view in views if view.practice]:
-        raise UserError(f"Dataset {practice[0]} is a practice set, and stays out of statistics.")
+    refuse_practice(views)
     ids = [view.dataset_id for view in views]
     with study.read() as session:
         cases = queries.cases(session, ids).sort_values("case_id")

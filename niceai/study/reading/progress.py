@@ -99,8 +99,8 @@ def of_readers(study: Study, user: Actor, dataset: str) -> list[ReaderProgress]:
 def phase_warnings(study: Study, user: Actor, dataset: str, phase: Phase) -> list[str]:
     """What a coordinator should know before moving the dataset to this phase."""
     readers = [row for row in of_readers(study, user, dataset) if row.asks is not Asks.PRACTICE]
-    now = access.require_one(study, user, dataset, Material.PROGRESS).phase
-    if phase is now:
+    view = access.require_one(study, user, dataset, Material.PROGRESS)
+    if phase is view.phase:
         return []
     if phase is not Phase.READING:
         unread = [
@@ -108,8 +108,9 @@ def phase_warnings(study: Study, user: Actor, dataset: str, phase: Phase) -> lis
             for row in readers
             if row.tally.left
         ]
-        ends_meeting = (now, phase) == (Phase.ADJUDICATING, Phase.OPEN)
-        return unread + (_undecided(study, dataset) if ends_meeting else [])
+        ends_meeting = (view.phase, phase) == (Phase.ADJUDICATING, Phase.OPEN)
+        may_know = view.allows(Material.READS)
+        return unread + (_undecided(study, dataset) if ends_meeting and may_know else [])
     if not readers:
         return [f"Dataset {dataset} has no readers yet."]
     return [

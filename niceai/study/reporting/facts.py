@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import pandas as pd
 from sqlalchemy import Text, case, cast, func, select
 
-from niceai.errors import UserError, some
+from niceai.errors import UserError
 from niceai.nice import CATEGORIES, Histology
 from niceai.store import queries
 from niceai.store.included import is_included
@@ -16,7 +16,7 @@ from niceai.store.tables import Case, Erasure, Image, User
 from niceai.study import access
 from niceai.study.actor import Actor, require_coordinator
 from niceai.study.blinding import Material, Phase, View
-from niceai.study.datasets import TRAINING
+from niceai.study.datasets import TRAINING, refuse_practice
 from niceai.study.evaluation.cohort import described
 from niceai.study.images import Cleaning
 from niceai.study.workspace import Study
@@ -60,8 +60,7 @@ def chosen(study: Study, user: Actor, names: Iterable[str] | None = None) -> lis
     require_coordinator(user, "make the report")
     names = usual(study, user) if names is None else names
     views = access.require(study, user, names, Material.PROGRESS)
-    if practice := [view.name for view in views if view.practice]:
-        raise UserError(f"Practice sets never enter the statistics: {some(practice)}.")
+    refuse_practice(views)
     if not views:
         raise UserError("There is nothing to report yet. Import cases first.")
     return sorted(views, key=lambda view: view.name)

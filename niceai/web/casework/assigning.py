@@ -9,6 +9,7 @@ import streamlit as st
 from niceai.study.actor import Actor
 from niceai.study.blinding import Phase, View
 from niceai.study.casework import splitting
+from niceai.study.datasets import UNASSIGNED
 from niceai.study.workspace import Study
 from niceai.web import widgets
 from niceai.web.next_steps import show_most_pressing
@@ -29,8 +30,9 @@ def show(study: Study, user: Actor, views: Sequence[View]) -> None:
     with form:
         # A split that has been made is never offered to be made again by one click.
         fresh = [name for name in movable if name not in dict(_USUAL)]
+        usual_source = [UNASSIGNED] if UNASSIGNED in fresh else fresh[-1:]
         sources = st.multiselect(
-            "Patients of", movable, [] if splits else fresh[-1:], key=f"sources {splits}"
+            "Patients of", movable, [] if splits else usual_source, key=f"sources {splits}"
         )
         at_random = st.radio("How", [_AT_RANDOM, "By date"], horizontal=True) == _AT_RANDOM
         # A, B and C are only suggested while they can still take cases.

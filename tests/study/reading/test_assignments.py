@@ -2,9 +2,9 @@ import pytest
 from sqlalchemy import select
 
 from niceai.errors import UserError
-from niceai.store.tables import AuditEvent, Case
+from niceai.store.tables import AuditEvent, Blindfold, Case
 from niceai.study import access, accounts, datasets
-from niceai.study.actor import NotAllowed
+from niceai.study.actor import NotAllowed, Role
 from niceai.study.blinding import Material, Phase
 from niceai.study.reading import assignments, progress, queue
 from niceai.study.reading.progress import Tally
@@ -202,6 +202,10 @@ def test_opening_warns_of_undecided_disputes_and_exposes_nobody(
     [warning] = progress.phase_warnings(study, coordinator, "C", Phase.OPEN)
     assert warning.startswith("Disputes still to decide: 1.")
     assert not access.views(study, coordinator)["C"].exposed
+    in_a_round = builders.add_user(study, "second", Role.COORDINATOR)
+    with study.write() as session:
+        session.add(Blindfold(dataset_id=cases[0].dataset_id, user_id=in_a_round.id))
+    assert progress.phase_warnings(study, in_a_round, "C", Phase.OPEN) == []
     builders.add_consensus(study, cases[2])
     assert progress.phase_warnings(study, coordinator, "C", Phase.OPEN) == []
 
