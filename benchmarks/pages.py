@@ -65,6 +65,8 @@ def time_pages(workspace: Path) -> None:
         page.wait_for_timeout(2000)  # As long as a person takes to choose a page.
         _open(page, SCREENS[-1])
         first, *later = (_tour(page) for _ in range(VISITS))
+        server.kill()
+        _time_cold_link(browser, server.start())
     again = {name: statistics.median(each[name] for each in later) for name in first}
     print(f"\n{'Page':<48}{'First visit':>12}{'Again':>8}{'Ratio':>8}")
     for name, seconds in again.items():
@@ -87,6 +89,15 @@ def _time_reader(browser: Browser, server: harness.Server) -> None:
     assisted = next(screen for screen in SCREENS if screen.name == "assisted")
     print(f"The reader's first turn in an assisted round: {_open(page, assisted):.2f} s")
     page.close()
+
+
+def _time_cold_link(browser: Browser, server: harness.Server) -> None:
+    """The worst case: nothing is loaded yet, in the server or in the browser."""
+    page = browser.new_page()
+    harness.sign_in(page, server.url, "coordinator", PASSWORD)
+    start = time.perf_counter()
+    harness.visit(page, f"{server.url}/evaluation")
+    print(f"Evaluation by its address, just after a start: {time.perf_counter() - start:.2f} s")
 
 
 def _tour(page: Page) -> dict[str, float]:

@@ -5,6 +5,7 @@ from functools import partial
 
 import streamlit as st
 
+from niceai.study import settings
 from niceai.study.modelling import models, runs
 from niceai.web.model import building, running
 from niceai.web.session import current
@@ -20,9 +21,11 @@ known = {model.name: model for model in models.listed(study, user)}
 try:
     active = models.active_model(study, user)
 except models.NoModel as reason:
-    if not busy:
+    if not user.is_coordinator:
         st.info(plain(reason))
-    if user.is_coordinator and not busy:
+    elif not busy:
+        demo = settings.get(study).synthetic
+        st.info(plain(reason) if demo else "There is no model yet. Train one here, or import one.")
         left, right = st.columns([3, 2], gap="large")
         with left:
             running.offer_training(study, user)
