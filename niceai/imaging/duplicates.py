@@ -52,7 +52,8 @@ def nearest(prints: Sequence[str], kinds: Sequence[str], start: int = 0) -> NDAr
     except _Crowded:
         pairs = list(_by_all_pairs(kind, distance, start))
     i, j = np.concatenate([np.empty((2, 0), np.int64), *pairs], axis=1)
-    rows = np.column_stack([i, j, distance(i, j)])[np.lexsort((j, distance(i, j)))]
+    apart = distance(i, j).astype(np.int64)
+    rows: NDArray[np.int64] = np.column_stack([i, j, apart])[np.lexsort((j, apart))]
     return rows[np.unique(rows[:, 0] * len(prints) + kind[rows[:, 1]], return_index=True)[1]]
 
 

@@ -110,7 +110,8 @@ def menu(label: str, labels: Mapping[T, str], key: str, **options: Any) -> T:
     if relabelled and st.session_state.get(key) in labels:
         st.session_state[key] = st.session_state[key]
     st.session_state[f"{key} labels"] = dict(labels)
-    return st.selectbox(label, list(labels), key=key, format_func=labels.__getitem__, **options)
+    chosen: T = st.selectbox(label, [*labels], key=key, format_func=labels.__getitem__, **options)
+    return chosen
 
 
 def table(frame: pd.DataFrame, name: str, *, wrap: bool = False, **options: Any) -> Any:
