@@ -42,11 +42,14 @@ def evaluate(
     from niceai.study import access
     from niceai.study.datasets import TRAINING
     from niceai.study.evaluation import cohort, comparators, evaluating, wording
+    from niceai.study.modelling import models
 
     study, user = current()
+    # A mistake is told before any fitting, which can take hours.
+    models.get_model(study, user, model)
     access.require_one(study, user, dataset)
     if train:
-        evaluating.evaluate(study, user, dataset, model)  # Tell a mistake before hours of training.
+        evaluating.evaluate(study, user, dataset, model)
     with progress_bar() as progress:
         if train:
             options: dict[str, Any] = {"max_epochs": max_epochs, "weights": weights}

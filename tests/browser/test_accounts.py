@@ -61,7 +61,8 @@ def test_names_stay_text(study, server, open_page):
     settings.change(study, SYSTEM, title=MARKUP)
     page = open_page(server.url, MARKUP)
     settle(page)
-    assert page.inner_text("body").replace("\u2060", "").count(MARKUP) == 4
+    # The user in the menu and the title, the study, and the dataset in its row and the next step.
+    assert page.inner_text("body").replace("\u2060", "").count(MARKUP) == 5
     assert (
         page.locator("img[src*=invalid], a[href^='http://www'], a[href^='http://a.']").count() == 0
     )

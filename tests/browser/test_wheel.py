@@ -25,5 +25,5 @@ def test_the_wheel_holds_everything_and_serves(study, coordinator, open_page, tm
     add_case(study)
     with harness.Server(study.folder, program=niceai) as server:
         page = open_page(server.url, coordinator.name)
-        page.get_by_role("link", name="Assign readers").click()
-        expect(page.get_by_role("heading", name="Datasets")).to_be_visible()
+        page.get_by_role("link", name="Add your readers").click()
+        expect(page.get_by_role("heading", name="People")).to_be_visible()
