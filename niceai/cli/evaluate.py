@@ -39,15 +39,12 @@ def evaluate(
     as_json: AsJson = False,
 ) -> None:
     """How well the model does on a test dataset, beside the readers and the comparators."""
-    from niceai.study import access
     from niceai.study.datasets import TRAINING
     from niceai.study.evaluation import cohort, comparators, evaluating, wording
-    from niceai.study.modelling import models
 
     study, user = current()
     # A mistake is told before any fitting, which can take hours.
-    models.get_model(study, user, model)
-    access.require_one(study, user, dataset)
+    evaluating.subject(study, user, dataset, model)
     if train:
         evaluating.evaluate(study, user, dataset, model)
     with progress_bar() as progress:

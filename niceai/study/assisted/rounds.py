@@ -180,8 +180,7 @@ def _usable(
     cases = cases[["truth", "group", "lesion_id"]].join(scored)
     if not cases["stale"].eq(False).all():
         raise UserError(
-            f"Dataset {view.name} has cases that are unscored or stale. Score them on the Model "
-            "page, or with `niceai predict`."
+            f"Dataset {view.name} has cases that are unscored or stale. {predictions.SCORE_THEM}"
         )
     usable = cases[cases["truth"].notna() & cases["score"].notna() & ~cases["fitted_on"].eq(True)]
     usable = usable.sample(frac=1, random_state=rng)

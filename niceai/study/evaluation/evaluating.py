@@ -32,7 +32,6 @@ FITTED_ON = "the model was fitted on the case, or on its patient, lesion or imag
 UNSCORED = "not scored yet"
 STALE = "stale, as the box or the image changed after scoring"
 FAILED = "could not be scored"
-_SCORE_THEM = "Score them on the Model page, or with `niceai predict`."
 _NOT_TUNED = CutOff(None, "it makes no diagnosis")
 
 
@@ -78,11 +77,19 @@ def testable(study: Study, user: Actor) -> list[View]:
     return [view for view in datasets.listed(study, user) if datasets.is_test(view)]
 
 
-def evaluate(study: Study, user: Actor, dataset: str, model: str | None = None) -> Evaluation:
-    """Of the model with this name, or else the active one."""
+def subject(
+    study: Study, user: Actor, dataset: str, model: str | None
+) -> tuple[models.StoredModel, View]:
+    """The model and the dataset that `evaluate` would take, or its reason for refusing them."""
     stored = models.get_model(study, user, model)
     view = access.require_one(study, user, dataset, *NEEDS)
     refuse_practice([view])
+    return stored, view
+
+
+def evaluate(study: Study, user: Actor, dataset: str, model: str | None = None) -> Evaluation:
+    """Of the model with this name, or else the active one."""
+    stored, view = subject(study, user, dataset, model)
     chosen = settings.get(study)
     two_class = chosen.two_class
     with study.read() as session:
@@ -176,7 +183,7 @@ def _why_left_out(cases: pd.DataFrame, rows: pd.DataFrame) -> pd.Series:
 
 def _not_counted(left_out: dict[str, int]) -> str:
     listed = "; ".join(f"{count:,} ({reason})" for reason, count in left_out.items())
-    advice = f" {_SCORE_THEM}" * bool({UNSCORED, STALE} & set(left_out))
+    advice = f" {predictions.SCORE_THEM}" * bool({UNSCORED, STALE} & set(left_out))
     return f"Cases in no figure: {listed}.{advice}" if left_out else ""
 
 

@@ -126,10 +126,7 @@ def _of_model(chosen: Selection, fetch: Callable[..., pd.DataFrame]) -> pd.DataF
     included = chosen.cases[chosen.cases["included"]]
     table = included[["case_id"]].join(values, how="inner")
     if table.empty:
-        raise NothingYet(
-            "The model has scored none of these cases. Score them on the Model page, "
-            "or with `niceai predict`."
-        )
+        raise NothingYet(f"The model has scored none of these cases. {stored.SCORE_THEM}")
     if unscored := len(included) - len(table):
         chosen.notes.append(f"Cases that the model has not scored, so are left out: {unscored}.")
     return table.assign(dataset=included["dataset"], model=model.name)

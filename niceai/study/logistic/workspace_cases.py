@@ -75,7 +75,7 @@ def inputs(
             cases = cases[~cases.index.isin(stale)]
             notes.append(
                 "Left out as stale, since the box or the image changed after scoring: "
-                f"{len(stale)}. Score them on the Model page, or with `niceai predict`."
+                f"{len(stale)}. {predictions.SCORE_THEM}"
             )
             if len(stale) == len(stored):
                 raise UserError(notes[-1])

@@ -116,7 +116,6 @@ def _tally(listed: Agenda, histories: dict[str, list[Revision]]) -> Tally:
 
 
 def _outcome(revision: Revision, history: list[Revision]) -> str:
-    unsaid = not revision.blind and revision.decision.outcome is not State.NOT_BLIND
-    marks = {"replaced": revision is not history[-1], "not blind": unsaid}
+    marks = {"replaced": revision is not history[-1], "not blind": revision.needs_mark}
     noted = ", ".join(mark for mark, applies in marks.items() if applies)
     return revision.decision.text() + (f" ({noted})" if noted else "")

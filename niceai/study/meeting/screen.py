@@ -14,7 +14,7 @@ from niceai.store.tables import Case, Consensus, Read
 from niceai.study import access, accounts, images
 from niceai.study.actor import Actor
 from niceai.study.blinding import Material, View
-from niceai.study.meeting.agenda import is_withheld, reads_of, sitting
+from niceai.study.meeting.agenda import State, is_withheld, reads_of, sitting
 from niceai.study.meeting.decisions import Decision
 from niceai.study.meeting.disputes import median_grades
 from niceai.study.workspace import Study
@@ -45,6 +45,11 @@ class Revision:
     at: datetime
     withheld: bool
     """Its grades, box and reason are left out."""
+
+    @property
+    def needs_mark(self) -> bool:
+        """It was not blind, and its outcome does not say so already."""
+        return not self.blind and self.decision.outcome is not State.NOT_BLIND
 
     @classmethod
     def stored(

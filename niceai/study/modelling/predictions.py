@@ -29,6 +29,7 @@ from niceai.study.workspace import Study
 Row = tables.Prediction
 NUMBERS = (*nice.CATEGORIES, "score", "probability", "head_probability")
 COLUMNS = (*NUMBERS, "diagnosis", "high_confidence", "warnings", "problem")
+SCORE_THEM = "Score them on the Model page, or with `niceai predict`."
 
 
 @dataclass(frozen=True)
@@ -78,7 +79,9 @@ def marked_features(
 ) -> pd.DataFrame:
     """`feature_table` and `stale`, for a caller that has not set the stale cases aside."""
     model = model or models.active_model(study, user)
-    stale = prediction_table(study, user, dataset, model)["stale"]
+    view = access.require_one(study, user, dataset, Material.AI)
+    with study.read() as session:
+        stale = answers(session, model, view.dataset_id)["stale"]
     return feature_table(study, user, dataset, model).join(stale, how="inner")
 
 

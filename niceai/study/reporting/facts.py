@@ -11,7 +11,6 @@ from sqlalchemy import Text, case, cast, func, select
 from niceai.errors import UserError
 from niceai.nice import CATEGORIES, Histology
 from niceai.store import queries
-from niceai.store.included import is_included
 from niceai.store.tables import Case, Erasure, Image, User
 from niceai.study import access
 from niceai.study.actor import Actor, require_coordinator
@@ -79,7 +78,7 @@ def _flow(study: Study, view: View) -> dict[str, str]:
     reads = view.allows(Material.READS)
     fate = case(
         (Case.excluded.is_not(None), "by hand"),
-        (~is_included(), "by the meeting"),
+        (~queries.is_included(), "by the meeting"),
         else_=Case.histology_class,
     )
     fates = select(fate.label("fate")).where(Case.dataset_id == view.dataset_id).subquery()

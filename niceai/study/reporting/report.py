@@ -110,9 +110,8 @@ def _flow(found: Contents) -> Iterator[Block]:
             excluded: dict[str, int] = {}
             left_out: dict[str, int] = {}
             for reason, n in each.left_out.items():
-                (excluded if reason in EXCLUDED else left_out)[
-                    reason.split(",")[0].capitalize()
-                ] = n
+                step = excluded if reason in EXCLUDED else left_out
+                step[reason.split(",")[0].capitalize()] = n
             unplaced = {f"Histology {name}": n for name, n in each.unplaced.items()}
             steps = [
                 ("Included", excluded),

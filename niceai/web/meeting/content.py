@@ -93,7 +93,7 @@ def _verdicts(verdict: Verdict | None) -> list[Json]:
 
 def _told(revision: Revision) -> str:
     how = "" if revision.tolerance is None else ", accepted with others at the median"
-    blind = "" if revision.blind or revision.decision.outcome is State.NOT_BLIND else ", not blind"
+    blind = ", not blind" if revision.needs_mark else ""
     reason = f" “{revision.decision.reason}”" if revision.decision.reason else ""
     return (
         f"{revision.number}. {revision.decision.text().capitalize()}{how}{blind}.{reason} Recorded "
