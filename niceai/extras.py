@@ -6,7 +6,7 @@ from importlib.util import find_spec
 
 from niceai.errors import NothingYet
 
-_MODULES = ("torch", "torchvision", "timm", "radiomics", "SimpleITK", "huggingface_hub")
+_MODULES = ("torch", "torchvision", "timm", "radiomics", "SimpleITK", "skimage", "huggingface_hub")
 
 HOW_TO_ADD_AI = (
     "Training, scoring and the polyp finder need niceAI's AI part, which is not installed on this "

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
-from skimage.measure import blur_effect
 
+from niceai.extras import ai_extra
 from niceai.imaging.crop import SIDE, Crop, is_glare
 from niceai.model import maps
 from niceai.model.answer import Unmeasurable
@@ -16,6 +16,9 @@ from niceai.model.glare import glare_of, painted_out
 from niceai.model.linear import Floats, Linear
 from niceai.model.radiomics import radiomics_features
 from niceai.model.recipes import Recipe
+
+with ai_extra():
+    from skimage.measure import blur_effect
 
 LEAST_SIDE = 5
 

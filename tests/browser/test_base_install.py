@@ -74,7 +74,6 @@ def test_it_resolves_from_wheels_without_torch(system, python):
     assert "torch" not in pinned
 
 
-@pytest.mark.xfail(sys.platform == "linux", reason="Linux's wheels come to 1.52 GB")
 def test_it_is_under_one_and_a_half_gigabytes(installed):
     files = [file for file in installed[0].rglob("*") if file.is_file() and file.suffix != ".pyc"]
     # pip also compiles each module, to about 1.35 times its size.

@@ -10,11 +10,9 @@ from typing import Final
 import numpy as np
 from numpy.typing import NDArray
 from scipy import fft, ndimage
-from skimage.color import rgb2hsv, rgb2lab
-from skimage.feature import graycomatrix, graycoprops, local_binary_pattern
-from skimage.filters import gabor_kernel
 
 from niceai.imaging.crop import DARK, Crop, is_glare
+from niceai.model.logistic.descriptors import binary_patterns, cielab, cooccurrence, gabor_filter
 
 VERSION: Final = 1
 """Raise this when a definition changes, so that stored values are measured again."""
@@ -118,7 +116,7 @@ def _gabor_bank() -> NDArray[np.complex64]:
     bank = np.zeros((len(_WAVELENGTHS), len(_ANGLES), _FRAME, _FRAME), np.complex64)
     for filters, wavelength in zip(bank, _WAVELENGTHS, strict=True):
         for frame, angle in zip(filters, _ANGLES, strict=True):
-            kernel = gabor_kernel(1 / wavelength, angle)
+            kernel = gabor_filter(wavelength, angle)
             height, width = kernel.shape
             frame[:height, :width] = kernel
             frame[:] = fft.fft2(np.roll(frame, (-(height // 2), -(width // 2)), axis=(0, 1)))
@@ -126,20 +124,21 @@ def _gabor_bank() -> NDArray[np.complex64]:
 
 
 def _binary_patterns(brightness: NDArray[np.integer], interior: _Mask) -> _Values:
-    codes = local_binary_pattern(brightness, 8, 1, "ror")[interior].astype(int)
-    return _shares(np.bincount(codes, minlength=256)[_PATTERNS])
+    return _shares(np.bincount(binary_patterns(brightness, interior), minlength=256)[_PATTERNS])
 
 
 def _colour_names(pixels: NDArray[np.uint8]) -> _Values:
     """The share of pixels that lie nearest to each named colour in CIELAB."""
-    named = rgb2lab(np.array(list(_COLOURS.values()), dtype=np.uint8))
-    nearest = np.argmin(np.square(named).sum(axis=1) - 2 * rgb2lab(pixels) @ named.T, axis=1)
+    named = cielab(np.array(list(_COLOURS.values()), dtype=np.uint8))
+    nearest = np.argmin(np.square(named).sum(axis=1) - 2 * cielab(pixels) @ named.T, axis=1)
     return _shares(np.bincount(nearest, minlength=len(named)))
 
 
 def _hue(pixels: NDArray[np.uint8]) -> _Values:
     """Weighted by saturation, since a grey pixel's hue is noise."""
-    hue, saturation, _ = rgb2hsv(pixels).T
+    from matplotlib.colors import rgb_to_hsv  # Late: the page that lists the families needs none.
+
+    hue, saturation, _ = rgb_to_hsv(pixels / 255).T
     return _circular_histogram(hue, saturation)
 
 
@@ -156,11 +155,8 @@ def _opponent(pixels: _Values, interior: _Mask) -> _Values:
 def _cooccurrence(pixels: NDArray[np.uint8], mucosa: _Mask) -> _Values:
     figures = []
     for channel in np.moveaxis(pixels, -1, 0):
-        # What is not mucosa gets a level of its own, which is then cut from the matrix.
-        levels = np.where(mucosa, channel // (256 // _LEVELS), _LEVELS)
-        counts = graycomatrix(levels, [1], np.arange(4) * np.pi / 4, _LEVELS + 1, symmetric=True)
-        pooled = counts[:_LEVELS, :_LEVELS].sum(axis=3, keepdims=True)
-        figures += [graycoprops(pooled, name).item() for name in _PROPERTIES]
+        found = cooccurrence(np.where(mucosa, channel // (256 // _LEVELS), _LEVELS), _LEVELS)
+        figures += [found[name] for name in _PROPERTIES]
     return np.array(figures)
 
 

@@ -1,10 +1,13 @@
 import numpy as np
 import pandas as pd
 import pytest
-from skimage.filters import gabor
+from skimage.color import rgb2lab
+from skimage.feature import graycomatrix, graycoprops, local_binary_pattern
+from skimage.filters import gabor, gabor_kernel
 
 from niceai.box import Box
 from niceai.imaging.crop import SIDE, crop
+from niceai.model.logistic import descriptors
 from niceai.model.logistic.families import NAMES, measure
 
 WHOLE = Box(0, 0, SIDE, SIDE)
@@ -30,6 +33,31 @@ def test_gabor_equals_scikit_images_own_convolution():
     level = pixels.mean(axis=2) - pixels.mean()
     responses = [np.hypot(*gabor(level, 1 / 6, np.pi * i / 6, mode="constant")) for i in range(6)]
     assert measured(pixels)["gabor_6px_mean"] == pytest.approx(np.mean(responses), rel=1e-4)
+
+
+@pytest.mark.parametrize("wavelength", [3, 6, 12, 24])
+def test_the_gabor_filters_are_scikit_images(wavelength):
+    for angle in np.arange(6) * np.pi / 6:
+        ours = descriptors.gabor_filter(wavelength, angle)
+        np.testing.assert_allclose(ours, gabor_kernel(1 / wavelength, angle))
+
+
+def test_cielab_is_scikit_images():
+    pixels = np.random.default_rng(0).integers(0, 256, (5000, 3), np.uint8)
+    pixels = np.concatenate([pixels, pixels // 10])
+    np.testing.assert_allclose(descriptors.cielab(pixels), rgb2lab(pixels), atol=1e-9)
+
+
+@pytest.mark.parametrize("span", [1, 3, 33])
+def test_patterns_and_cooccurrence_are_scikit_images(span):
+    levels = np.random.default_rng(0).integers(0, span, (40, 50))
+    inside = np.pad(np.ones((38, 48), bool), 1)
+    theirs = local_binary_pattern(levels + 700, 8, 1, "ror")[inside]
+    np.testing.assert_array_equal(descriptors.binary_patterns(levels + 700, inside), theirs)
+    counts = graycomatrix(levels, [1], np.arange(4) * np.pi / 4, 33, symmetric=True)
+    pooled = counts[:32, :32].sum(axis=3, keepdims=True)
+    for name, value in descriptors.cooccurrence(levels, 32).items():
+        assert value == pytest.approx(graycoprops(pooled, name).item()), name
 
 
 def test_a_quarter_turn_changes_nothing():
