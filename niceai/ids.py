@@ -2,7 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 
 _NO_ID_WORDS = (
     "unknown, unk, not known, not available, not recorded, not given, no id, na, none, null, nan, "
@@ -11,6 +12,16 @@ _NO_ID_WORDS = (
     "nvt, brak, nieznany, bilinmiyor, неизвестно, нет, 미상, 없음, 不明, 未知, 不详, 无, 無, なし, "
     "ditto, same as above, idem, 同上, 상동"
 )
+_NOBODYS_NAMES = (
+    "case, id, no, nr, patient, pat, pt, subject, study, exam, polyp, lesion, view, frame, image, "
+    "images, img, im, pic, photo, still, crop, clip, video, vid, seq, scan, capture, copy, train, "
+    "val, test, demo, synthetic, colon, nbi, bli, lci, fice, wl, wli, zoom, adenoma, hyperplastic, "
+    "serrated, cancer, ad, ta, tva, hp, ssl, ssa, jpg, jpeg, png, bmp, tif, tiff, dcm, mp, avi"
+)
+_HEX_CODE = re.compile(r"[0-9a-f]{8,}(-[0-9a-f]{4,})*", re.IGNORECASE)
+_WORD = re.compile(r"[^\W\d_]+")
+_SHARED_BY = 10
+"""A word in the case ids of this many patients, such as a hospital's, points to none of them."""
 _SPREADSHEET_ERROR = re.compile(r"#[¡¿]?[^\W\d_]\D*(/0)?[!?]?|err:\d{3}")
 _PIECE = re.compile(r"\d+|[^\W\d_]+")
 _MOST_PIECES = 8
@@ -84,9 +95,35 @@ class PatientIds:
             yield from reversed(found)
 
 
+def telling(cases: Sequence[tuple[str, str, str | None]], patient_ids: Iterable[str]) -> set[str]:
+    """Of (case id, file name, patient id), the case ids that may say who a patient is.
+
+    Such an id holds a patient's id, or a word that may be a name: one that is written like a
+    name, or that stands in the case's file name too.
+
+    >>> telling([("smith_1", "smith_1.jpg", None), ("img_2", "img_2.jpg", None)], [])
+    {'smith_1'}
+    """
+    known, found = PatientIds(patient_ids), set()
+    uses: dict[str, list[tuple[str, str | None]]] = defaultdict(list)
+    for case_id, file_name, own in cases:
+        if known.told_by(case_id, own):
+            found.add(case_id)
+        for word in _WORD.findall(_HEX_CODE.sub(" ", case_id)):
+            if (len(word) > 1 or not word.isascii()) and (lower := key(word)) not in _PLAIN_WORDS:
+                like_a_name = not word.isascii() or (word[0].isupper() and not word.isupper())
+                if like_a_name or lower in key(file_name):
+                    uses[lower].append((case_id, own))
+    for used in uses.values():
+        if len({own for _, own in used if own}) < _SHARED_BY:
+            found.update(case_id for case_id, _ in used)
+    return found
+
+
 def _signs(text: str) -> str:
     """Its letters and digits alone."""
     return "".join(_PIECE.findall(key(text)))
 
 
 _NO_IDS = {"", *map(_signs, _NO_ID_WORDS.split(","))}
+_PLAIN_WORDS = set(_NOBODYS_NAMES.split(", "))

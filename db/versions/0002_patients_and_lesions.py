@@ -312,19 +312,50 @@ def _file_cases(secret: bytes) -> None:
     lesions = [views for named in by_lesion.values() for views in _agreeing(named)]
     lesion_pks = _insert("lesions", [_lesion(views, pseudonyms) for views in lesions])
 
-    known = ids.PatientIds(patient["patient_id"] for patient in patients)
+    named_cases = [row for row in rows if row["case_id"] != row["alias"]]
+    telling = ids.telling(
+        [(row["case_id"], row["file_name"], row["patient_id"]) for row in named_cases],
+        (patient["patient_id"] for patient in patients),
+    )
+    corrected = _corrections()
     filed = [
         {
             "pk": view["id"],
             "lesion_pk": lesion_pk,
             "extra": view["extra"],
-            "id_tells_patient": view["case_id"] != view["alias"]
-            and known.told_by(view["case_id"], view["patient_id"]),
+            "id_tells_patient": view["case_id"] in telling,
+            "corrected": sorted(corrected[view["id"]]),
         }
         for lesion_pk, views in zip(lesion_pks, lesions, strict=True)
         for view in views
     ]
     op.get_bind().execute(cases.update().where(cases.c.id == sa.bindparam("pk")), filed)
+
+
+def _corrections() -> dict[int, set[str]]:
+    """By case, the details that importing its first sheet again would undo.
+
+    Format 0001 logged an import's change as it did a person's. So a value that replaced another
+    counts as a correction, and one that filled a blank does not.
+    """
+    events, values = _table("audit_events"), _table("audit_values")
+    logged = (
+        sa.select(events.c.action, events.c.case_pk, values.c.before, values.c.after)
+        .outerjoin(values, values.c.event_id == events.c.id)
+        .where(events.c.action.startswith("case ") | (events.c.action == "patients assigned"))
+        .order_by(events.c.id)
+    )
+    corrected, moved_by = defaultdict(set), None
+    for action, case_pk, before, after in op.get_bind().execute(logged):
+        if action == "patients assigned":
+            moved_by = after and after["how"]
+        elif action == "case moved" and moved_by != "import":
+            corrected[case_pk].add("dataset")
+        elif action in ("case excluded", "case brought back"):
+            corrected[case_pk].add("excluded")
+        elif action == "case corrected" and before:
+            corrected[case_pk] |= {n for n, old in before.items() if old not in (None, "unknown")}
+    return corrected
 
 
 def _pseudonyms(rows: list[Row], secret: bytes) -> dict[tuple[str, str], str]:

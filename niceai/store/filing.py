@@ -138,20 +138,22 @@ class Register:
                 new.extra, new.pseudonym = old.extra | new.extra, old.pseudonym
         self.session.flush()
         drop_unused(self.session)
-        known = ids.PatientIds(self.session.scalars(select(Patient.patient_id)))
-        unmarked = (
-            select(Case.id, Case.case_id, Patient.patient_id)
+        named = (
+            select(Case.id, Case.id_tells_patient, Case.case_id, Case.file_name, Patient.patient_id)
             .join(Case.lesion)
             .outerjoin(Lesion.patient)
-            .where(~Case.id_tells_patient, Case.case_id != Case.alias)
+            .where(Case.case_id != Case.alias)
         )
-        telling = [
-            {"id": pk, "id_tells_patient": True}
-            for pk, case_id, own in self.session.connection().execute(unmarked)
-            if known.told_by(case_id, own)
-        ]
-        if telling:
-            self.session.execute(update(Case), telling)
+        rows = self.session.connection().execute(named).all()
+        telling = ids.telling(
+            [(case_id, file_name, own) for *_, case_id, file_name, own in rows],
+            self.session.scalars(select(Patient.patient_id)),
+        )
+        newly = [row for row in rows if row.case_id in telling and not row.id_tells_patient]
+        if newly:
+            self.session.execute(
+                update(Case), [{"id": row.id, "id_tells_patient": True} for row in newly]
+            )
 
 
 def drop_unused(session: Session) -> None:

@@ -16,6 +16,9 @@ from niceai.study.actor import SYSTEM
 from niceai.study.blinding import Material
 from niceai.study.casework import details, doubts
 from niceai.study.exporting import exports
+from niceai.study.importing.cases import import_cases
+from niceai.study.importing.upload import Upload
+from niceai.study.unchecked import audit
 from niceai.study.workspace import Study, open_study, stored_format
 from tests import builders, postgres
 from tests.faults.test_kills import kill_after
@@ -33,6 +36,7 @@ OLD = {
     "placeholder 1": {"patient_id": "unknown"},
     "placeholder 2": {"patient_id": "unknown", "lesion_id": "#REF!"},
     "7654321_1": {"patient_id": "0007654321"},
+    "Smith_John_1": {},
 }
 
 
@@ -172,6 +176,27 @@ def test_ids_keep_their_pseudonyms_and_one_that_tells_a_patients_stays_in(upgrad
     assert rows.loc["other patient", "lesion_id"] == as_before("lesion", "a")
     assert rows.loc["wide letters", "patient_id"] == as_before("patient", "Ｐ2")
     assert "7654321" not in rows.to_csv()
+    assert "Smith" not in rows.to_csv()
+
+
+def test_the_first_sheet_does_not_undo_an_earlier_versions_corrections(folder):
+    fill_in_format_0001(folder, {name: {"histology": "TA", "size_mm": 4} for name in "abcd"})
+    with closing(Study(folder)) as study, study.write() as session:
+        for action, case_pk, before, after in (
+            ("case corrected", 1, {"histology": "HP", "size_mm": None}, {"histology": "TA"}),
+            ("case brought back", 2, "dark", None),
+            ("patients assigned", None, None, {"how": "one patient"}),
+            ("case moved", 3, None, None),
+            ("patients assigned", None, None, {"how": "import"}),
+            ("case moved", 4, None, None),
+        ):
+            audit.record(session, SYSTEM, action, case_pk=case_pk, before=before, after=after)
+    sheet = b"case_id,dataset,histology,size_mm,excluded\na,,HP,5,\nb,,,,dark\nc,B,,,\nd,B,,,"
+    with closing(open_study(folder)) as study:
+        import_cases(study, SYSTEM, Upload.of_files({"cases.csv": sheet}))
+        rows = table(study).sort_index()
+    assert rows.loc["a", ["histology", "size_mm"]].tolist() == ["TA", 5]
+    assert rows["dataset"].to_dict() == {"a": "C", "b": "C", "c": "C", "d": "B"}
 
 
 def test_reads_stay_and_an_erased_cases_row_id_is_not_given_out_again(upgraded):

@@ -65,7 +65,7 @@ class Case(HasBox, Base):
     lesion_pk: Mapped[int] = mapped_column(ForeignKey("lesions.id"), index=True)
     lesion: Mapped[Lesion] = relationship()
     id_tells_patient: Mapped[bool] = mapped_column(default=False)
-    """`case_id` holds a patient's id, so only those who may see patient ids are shown it."""
+    """`case_id` may hold a patient's id or name, so it is shown only with patient ids."""
     box_origin: Mapped[str] = mapped_column(default="imported")
     """imported, drawn, or accepted: the polyp finder's, and confirmed by somebody."""
     frame: Mapped[int | None]

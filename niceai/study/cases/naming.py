@@ -17,7 +17,7 @@ from niceai.study.workspace import Study
 def shown_name(named: Iterable[DatasetAccess]) -> ColumnElement[str]:
     """For a query on `Case`: its id in the `named` datasets, and its alias anywhere else.
 
-    An id that holds a patient's id also needs leave to see those.
+    An id that may hold a patient's id or name also needs leave to see patient ids.
     """
     permits = list(named)
     with_ids = Case.dataset_id.in_(p.dataset_id for p in permits)
