@@ -101,7 +101,8 @@ class DatasetAccess:
             if self.user.is_coordinator:
                 return EVERYTHING
             shown = EVERYTHING - {Material.IDENTIFIERS}
-            return shown - {Material.IMAGES} if self.user.is_guest and not self.approved else shown
+            waits = self.unchecked or (self.user.is_guest and not self.approved)
+            return shown - {Material.IMAGES} if waits else shown
         meeting = {Material.PROGRESS, Material.IMAGES, Material.READS}
         earned = meeting if self.phase is Phase.ADJUDICATING else set()
         if self.assigned:

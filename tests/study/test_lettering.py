@@ -6,9 +6,12 @@ from sqlalchemy import select
 
 from niceai.errors import UserError
 from niceai.imaging import lettering as finder
-from niceai.store.tables import Case, Image
-from niceai.study import access, datasets, image_review, images, jobs, lettering
+from niceai.imaging.decode import decode
+from niceai.store.tables import Case, Image, Task
+from niceai.study import access, datasets, image_review, images, jobs, lettering, meeting
 from niceai.study.actor import SYSTEM, NotAllowed
+from niceai.study.boxing import frames
+from niceai.study.reading import assignments, queue
 from niceai.study.unchecked import awaiting_check
 from tests import builders
 from tests.imaging.dicoms import dicom
@@ -121,14 +124,53 @@ def test_an_excluded_case_holds_up_nothing_and_its_unchecked_image_reaches_no_gu
     datasets.approve(study, SYSTEM, "C")
     assert not image_review.gallery(study, SYSTEM, "C").awaited
     assert images.of_case(study, guest, whole.alias).jpeg()
-    study.originals.put(saved(tissue()))
-    with pytest.raises(UserError, match="not been checked"):
+    with pytest.raises(UserError, match="could not be checked"):
         images.of_case(study, guest, lost.alias)
+    study.originals.put(saved(tissue()))
     exclude(None)
     assert not access.permits(study, SYSTEM)["C"].approved
     assert [image.alias for image in image_review.gallery(study, SYSTEM, "C").awaited] == [
         lost.alias
     ]
+
+
+def test_a_reader_who_is_ahead_of_the_check_gets_no_lettering(study, readers):
+    frame, line = lettered(tissue(9), colour=(205, 122, 100))
+    faint = add_frame(study, frame)
+    for seed in range(3):
+        add_frame(study, lettered(tissue(seed))[0])
+    elsewhere = add_frame(study, tissue(8), "B")
+    assignments.assign(study, SYSTEM, "C", [readers[0].name])
+    with study.read() as session:
+        token = session.scalar(select(Task.token).filter_by(case_pk=faint.id))
+    # Only the frames that were checked with it can tell of so faint a line.
+    assert not part(queue.clean_copy(study, readers[0], token).pixels(), line).any()
+    assert waiting(study) == {elsewhere.dataset_id}
+
+
+@pytest.mark.parametrize("screen", ["meeting", "agreement", "boxing"])
+def test_nor_does_any_other_screen_show_a_reader_lettering(study, coordinator, readers, screen):
+    frame, line = lettered(tissue())
+    case = add_frame(study, frame)
+    assignments.assign(study, SYSTEM, "C", [readers[0].name], boxes_only=screen == "boxing")
+    if screen == "boxing":
+        jpeg = frames.image(study, readers[0], "C", case.alias)
+    else:
+        builders.set_phase(study, "C", "adjudicating")
+        if screen == "meeting":  # The chair's screen is the room's.
+            jpeg = meeting.meeting_case(study, coordinator, case.alias).image.jpeg()
+        else:
+            jpeg = images.of_case(study, readers[0], case.alias).jpeg()
+    assert part(decode(jpeg), line).max() < 16
+
+
+def test_an_open_dataset_shows_readers_its_images_once_they_are_checked(study, readers):
+    case = add_frame(study, tissue())
+    builders.set_phase(study, "C", "open")
+    with pytest.raises(access.HeldBack, match="lettering"):
+        images.of_case(study, readers[0], case.alias)
+    lettering.check_all(study, SYSTEM)
+    assert images.of_case(study, readers[0], case.alias).jpeg()
 
 
 def test_a_detector_that_fails_releases_nothing(study, monkeypatch):

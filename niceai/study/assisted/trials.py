@@ -18,7 +18,7 @@ from niceai.study.assisted.rounds import still_counts
 from niceai.study.blinding import Material
 from niceai.study.explaining.case import Explained, Picture, explained
 from niceai.study.modelling import models, predictions
-from niceai.study.unchecked import audit, clean_copies, exposures
+from niceai.study.unchecked import audit, clean_copies, exposures, lettering_check
 from niceai.study.workspace import Study
 
 DIAGNOSES: Final = (Histology.HYPERPLASTIC.value, Histology.ADENOMA.value)
@@ -85,13 +85,15 @@ def cut_short(study: Study, user: Actor) -> tuple[int, int] | None:
 def standing(study: Study, user: Actor) -> RoundProgress:
     """Where the reader is, over all the rounds that they are in."""
     while True:
+        next_up = _waiting(user, Case.id).correlate(None).scalar_subquery()
+        lettering_check.check_now(study, Case.id == next_up)
         with study.read() as session:
             cases, done = session.execute(_own(user, func.count(), func.count(Trial.after))).one()
             found = session.execute(_waiting(user, Trial, RoundCase, Round, Case)).first()
             if found is None:
                 return RoundProgress(done, cases, None)
             trial, frozen, its_round, case = found
-            copy = clean_copies.copy_of(study, session.get_one(Image, case.image_id))
+            copy = lettering_check.checked_copy(study, session.get_one(Image, case.image_id))
         model = models.get_model(study, SYSTEM, its_round.model)
         prediction = predictions.case_prediction(study, SYSTEM, case.id, model).prediction
         if prediction is not None and _unchanged(prediction, frozen):

@@ -12,7 +12,7 @@ from niceai.errors import UserError
 from niceai.store.tables import BoxReview, Case, Image, Proposal
 from niceai.study.actor import Actor
 from niceai.study.reading import answers, dealing, order, work
-from niceai.study.unchecked import clean_copies, unboxed
+from niceai.study.unchecked import clean_copies, lettering_check, unboxed
 from niceai.study.workspace import Study
 
 MOST_PICTURES = 50
@@ -80,8 +80,8 @@ def candidates(
     study: Study, user: Actor, dataset: str, aliases: Sequence[str]
 ) -> dict[str, ScoredBoxes]:
     """By alias, the boxes from which a click on each frame is answered."""
+    images = _images(study, user, dataset, aliases)
     with study.read() as session:
-        images = _images(study, user, dataset, aliases)
         found = {alias: session.get(Proposal, row.id) for alias, row in images.items()}
         return {alias: row.polyps + row.candidates for alias, row in found.items() if row}
 
@@ -90,12 +90,13 @@ def image(study: Study, user: Actor, dataset: str, alias: str) -> bytes:
     """The clean copy, as a JPEG."""
     if not (found := _images(study, user, dataset, [alias])):
         raise UserError(f"This frame is no longer in dataset {dataset}. It may have been erased.")
-    return clean_copies.copy_of(study, found[alias]).jpeg()
+    return lettering_check.checked_copy(study, found[alias]).jpeg()
 
 
 def pictures(study: Study, user: Actor, dataset: str, aliases: Sequence[str]) -> dict[str, bytes]:
     """Small JPEGs for a sheet, by alias. A frame that is gone or cannot be read has none."""
-    found = _images(study, user, dataset, aliases)
+    rows = _images(study, user, dataset, aliases)
+    found = {alias: row for alias, row in rows.items() if row.lettering is not None}
     copies = [clean_copies.copy_of(study, row) for row in found.values()]
     made = Parallel(-1, prefer="threads")(delayed(_small)(copy) for copy in copies)
     return {alias: jpeg for alias, jpeg in zip(found, made, strict=True) if jpeg}
@@ -116,8 +117,7 @@ def _images(study: Study, user: Actor, dataset: str, aliases: Sequence[str]) -> 
     if len(aliases) > MOST_PICTURES:
         raise UserError(f"A sheet holds {MOST_PICTURES} frames at most.")
     dataset_id, _ = unboxed.require(study, user, dataset)
-    query = select(Case.alias, Image).join_from(Case, Image).where(Case.dataset_id == dataset_id)
+    chosen = (Case.dataset_id == dataset_id) & Case.alias.in_(list(filter(str.isalnum, aliases)))
+    lettering_check.check_now(study, chosen)
     with study.read() as session:
-        return dict(
-            session.execute(query.where(Case.alias.in_(list(filter(str.isalnum, aliases))))).all()
-        )
+        return dict(session.execute(select(Case.alias, Image).join(Image).where(chosen)).all())

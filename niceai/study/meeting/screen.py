@@ -28,7 +28,7 @@ from niceai.study.meeting.choices import Choices, asked_of, middle_of, split
 from niceai.study.meeting.decisions import Decision
 from niceai.study.reading import views
 from niceai.study.reading.work import DIAGNOSIS
-from niceai.study.unchecked import clean_copies, user_rows
+from niceai.study.unchecked import clean_copies, lettering_check, user_rows
 from niceai.study.workspace import Study
 
 
@@ -187,6 +187,8 @@ def meeting_case(study: Study, user: Actor, alias: str, *, hide_names: bool = Fa
     """
     permit, case_pk = access.require_case(study, user, alias, Material.IMAGES)
     permit = sitting(study, user, permit.name)
+    lesion = select(Case.lesion_pk).where(Case.id == case_pk).correlate(None)
+    lettering_check.check_now(study, Case.lesion_pk.in_(lesion))
     revisions = select(Consensus).filter_by(case_pk=case_pk).order_by(Consensus.revision)
     revotes = select(Revote).filter_by(case_pk=case_pk, state="shown").order_by(Revote.id)
     named = shown_name([permit] if cases.ids_once_open([permit]) else [])

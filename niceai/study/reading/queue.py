@@ -15,7 +15,7 @@ from niceai.study.actor import Actor
 from niceai.study.reading import answers, dealing, stamps, tasks, views, work
 from niceai.study.reading.answers import ReadingForm
 from niceai.study.reading.work import Asks, Work
-from niceai.study.unchecked import clean_copies
+from niceai.study.unchecked import clean_copies, lettering_check
 from niceai.study.workspace import Study
 
 OPEN, SKIPPED, DONE = "o", "s", "d"
@@ -133,6 +133,7 @@ def _has_task(session: Session, of: Work, *conditions: ColumnElement[bool]) -> b
 
 
 def details(study: Study, user: Actor, token: str) -> Details:
+    _check_lettering(study, user, token)
     with study.read() as session:
         task = tasks.find(study, user, token)
         read = task.last_read(session)
@@ -156,7 +157,8 @@ def details(study: Study, user: Actor, token: str) -> Details:
 def _view(
     study: Study, session: Session, view: Case, form: ReadingForm, address: str
 ) -> LesionView:
-    clip = _copy(study, session, view).for_player(address)
+    copy = clean_copies.copy_of(study, session.get_one(Image, view.image_id))
+    clip = copy.at(view.frame).for_player(address)
     box, light = view.box, views.light_of(view)
     if (form.gives_box and view.given_box) or box is None:
         return LesionView(light, box, None, clip)
@@ -166,8 +168,11 @@ def _view(
     return LesionView(light, None, middle if several else None, clip)
 
 
-def _copy(study: Study, session: Session, view: Case) -> clean_copies.CleanCopy:
-    return clean_copies.copy_of(study, session.get_one(Image, view.image_id)).at(view.frame)
+def _check_lettering(study: Study, user: Actor, token: str) -> None:
+    """Of every view of the task's lesion. Browsers fetch ahead, so only a first case waits."""
+    lesion = select(Case.lesion_pk).join(Task).where(Task.token == token, Task.user_id == user.id)
+    if token.isalnum():
+        lettering_check.check_now(study, Case.lesion_pk.in_(lesion.correlate(None)))
 
 
 def image(study: Study, user: Actor, token: str, view: int = 0, frame: int | None = None) -> bytes:
@@ -180,6 +185,7 @@ def image(study: Study, user: Actor, token: str, view: int = 0, frame: int | Non
 
 def clean_copy(study: Study, user: Actor, token: str, view: int = 0) -> clean_copies.CleanCopy:
     """`view` is a place in the `views` of `details`."""
+    _check_lettering(study, user, token)
     with study.read() as session:
         shown = tasks.find(study, user, token).case
         if view:
@@ -187,4 +193,5 @@ def clean_copy(study: Study, user: Actor, token: str, view: int = 0) -> clean_co
             if not 0 < view <= len(others):
                 raise UserError("This polyp has no such view.")
             shown = others[view - 1]
-        return _copy(study, session, shown)
+        row = session.get_one(Image, shown.image_id)
+        return lettering_check.checked_copy(study, row).at(shown.frame)

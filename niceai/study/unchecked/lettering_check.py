@@ -4,6 +4,7 @@ import os
 from collections.abc import Collection, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass, replace
+from threading import Lock
 from typing import Any, Final
 
 from sqlalchemy import ColumnElement, Select, exists, func, select, update
@@ -24,7 +25,11 @@ _BATCH: Final = 48
 _NEIGHBOURS: Final = 200
 """A frame's layout is learnt from this many of its size and dataset, imported nearest to it."""
 _THREADS: Final = min(os.cpu_count() or 1, 4)
+_LAYOUT_FRAMES: Final = 10
+"""Enough to learn a layout from."""
 _UNCHECKED: Final = Image.lettering.is_(None)
+_OUT_OF_TURN: Final = Lock()
+"""A server searches one image at a time, however many browsers ask for it."""
 
 
 @dataclass(frozen=True)
@@ -86,6 +91,44 @@ def check(study: Study, dataset_ids: Collection[int] | None, progress: Progress)
                 else:
                     unreadable.add(image_id)
             _record(study, searched)
+
+
+def check_now(study: Study, *cases: ColumnElement[bool]) -> None:
+    """Check these cases' images out of turn, for somebody who is about to see them.
+
+    Call it outside any transaction. Once they are checked it costs one query.
+    """
+    waiting = select(Case.dataset_id, Image).join(Image).where(_UNCHECKED, *cases)
+    with study.read() as session:
+        if not session.execute(waiting.limit(1)).first():
+            return
+    with _OUT_OF_TURN:
+        with study.read() as session:
+            ids = set()
+            for dataset_id, image in session.execute(waiting).all():
+                ids |= {image.id, *_rest_of_layout(session, dataset_id, image)}
+        searched = {n: _search(copy) for n, copy in clean_copies.copies(study, ids).items()}
+        _record(study, {image_id: result for image_id, result in searched.items() if result})
+
+
+def checked_copy(study: Study, image: Image) -> CleanCopy:
+    """The clean copy of a row that was read after `check_now`."""
+    if image.lettering is None:
+        raise UserError(
+            "This image could not be checked for lettering, so it is not shown. It may be missing "
+            "from the workspace, or damaged. Tell the coordinator."
+        )
+    return clean_copies.copy_of(study, image)
+
+
+def _rest_of_layout(session: Session, dataset_id: int, image: Image) -> list[int]:
+    """The stills to check with this one, so that a line that is missed on it goes all the same."""
+    if image.clip:
+        return []
+    alike = clean_copies.of_size(dataset_id, image.width, image.height)
+    some = select(Image.id, _UNCHECKED).where(alike, Image.clip.is_(None))
+    some = some.order_by(_UNCHECKED, func.abs(Image.id - image.id)).limit(_LAYOUT_FRAMES)
+    return [image_id for image_id, unchecked in session.execute(some) if unchecked]
 
 
 def mark_as_drawn(study: Study) -> None:
