@@ -61,6 +61,14 @@ def yolo_files(chosen: ExportedCases) -> Files:
     files["classes.txt"] = "".join(f"{name}\n" for name in classes).encode
     for stem, each in boxed.items():
         files[f"labels/{stem}.txt"] = partial(yolo.write, each, classes)
+    # A label has no room for details, and a box that nobody reviewed must not pass for a drawn one.
+    origins = [
+        (f"labels/{stem}.txt", line, polyp.details["case_id"], polyp.details.get("box_origin"))
+        for stem, each in boxed.items()
+        for line, polyp in enumerate(each.polyps, 1)
+    ]
+    table = pd.DataFrame(origins, columns=["labels", "line", "case_id", "box_origin"])
+    files["box_origins.csv"] = partial(to_csv, table.sort_values(["labels", "line"]))
     return files | pngs
 
 
