@@ -18,7 +18,7 @@ from pathlib import Path
 from typing import IO, Final
 
 from niceai.errors import UserError, some
-from niceai.formats.sheets import check_bytes, decode_text, likeliest
+from niceai.formats.sheets import check_bytes, decode_text, likely_encodings
 
 MAX_FILES: Final = 1_000_000
 MAX_EXPANSION: Final = 100
@@ -28,7 +28,10 @@ FREE_EXPANSION_BYTES: Final = 2_000_000_000
 _CLUTTER: Final = frozenset(
     {"__macosx", "thumbs.db", "ehthumbs.db", "desktop.ini", "$recycle.bin", "dicomdir", "icon\r"}
 )
-_NAME_ENCODINGS: Final = ["utf_8", "cp850", "cp852", "cp866", "cp949", "cp932", "gb18030", "cp950"]
+_NAME_ENCODINGS: Final = [
+    *("cp850", "cp852", "cp866", "cp737", "cp857", "cp775", "cp1252"),
+    *("cp949", "cp932", "gb18030", "cp950"),
+]
 """A zip need not say how its names are encoded: macOS uses UTF-8, and Windows its DOS code page."""
 _ANNOTATION_FOLDERS: Final = ("annotations", "labels")
 
@@ -226,10 +229,12 @@ def _open_zip(file: Path | IO[bytes], name: str) -> zipfile.ZipFile:
         archive = zipfile.ZipFile(file)
         unstated = (e.orig_filename for e in archive.infolist() if not e.flag_bits & 0x800)
         names = "\n".join(each for each in unstated if not each.isascii()).encode("cp437")
-        match = likeliest(names, _NAME_ENCODINGS) if names else None
-        return zipfile.ZipFile(file, metadata_encoding=match.encoding) if match else archive
+        for encoding in likely_encodings(names, _NAME_ENCODINGS) if names else ():
+            with suppress(UnicodeDecodeError):
+                return zipfile.ZipFile(file, metadata_encoding=encoding)
     except (zipfile.BadZipFile, NotImplementedError, ValueError) as error:
         raise UserError(f"{name} is cut short, damaged or not a zip file.") from error
+    return archive
 
 
 def _stated_entries(file: Path | IO[bytes]) -> int:

@@ -139,7 +139,8 @@ def read(
         )
     if answers:
         # Without a class beside it, a misread histology is an unknown word, and is asked about.
-        spelt = (*_IDS, "histology") if "histology_class" in fields else _IDS
+        # A misread "false" would be a reason to exclude its case.
+        spelt = (*_IDS, "excluded", *(["histology"] if "histology_class" in fields else []))
         confirm_letters(table.name, table.code_page, table.cells(fields, *spelt), answers)
     if answers and "patient_id" in fields:
         table = _with_patients(table, fields, answers)

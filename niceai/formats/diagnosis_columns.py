@@ -1,7 +1,7 @@
 """Finding the readers in a table of diagnoses that has a column for each of them."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 from typing import Final
 
@@ -15,6 +15,10 @@ _TRUTH: Final = re.compile(
     r".*(truth|histo|patho|biops|microscop|standard|reference|result|outcome|report|병리|조직).*"
     r"|(true|actual|real|correct|definit(iv)?e|confirmed|gold|path|lab|polyp|lesion|ai|cad[ex]?)?"
     r"(class|label|type|category|answer|dx)?"
+)
+_PERSON: Final = re.compile(
+    r"(reader|rater|observer|endoscopist|(non)?expert|beginner|novice|trainee|model)(\d+|[a-z])?"
+    r"|r\d+"
 )
 _OWN: Final = re.compile(
     r"(?:optical[\W_]*)?(diagnosis)|(?:high[\W_]*)?(confidence)", re.IGNORECASE
@@ -45,6 +49,19 @@ def of_readers(table: Table, free: Iterable[int]) -> dict[str, dict[str, int]]:
         if found.setdefault(reader, {}).setdefault(field, i) != i:
             raise UserError(f"{table.name} has two columns for {table.columns[i]}. Rename one.")
     return {reader: own for reader, own in found.items() if "diagnosis" in own}
+
+
+def doubtful(fields: Mapping[str, Collection[str]]) -> list[str]:
+    """Of the names in a wide table, each with its fields, those that may be no reader's.
+
+    Nothing tells a column of histology under an unknown header from a reader's diagnoses.
+    """
+    return [
+        name
+        for name, theirs in fields.items()
+        if NO_PERSON.fullmatch(key := header_key(name))
+        or (set(theirs) == {"diagnosis"} and not _PERSON.fullmatch(key))
+    ]
 
 
 def without_summaries(table: Table, name: int, readers: Iterable[int]) -> tuple[Table, list[int]]:

@@ -1,6 +1,6 @@
 """The reads in a file, from every sheet that holds any."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -36,6 +36,7 @@ def read(
     reader: str | None,
     answers: ImportAnswers,
     questions: Sequence[OwnQuestion] = (),
+    is_user: Callable[[str], object] = lambda _: False,
 ) -> GradeContents:
     """`reader` is whose the grades are where a sheet does not say."""
 
@@ -63,10 +64,17 @@ def read(
             whose = table.sheet
         where = partial("{}row {}".format, f"sheet {table.sheet}, " if graded[1:] else "")
         file = grade_table.read(
-            table, mapping, reader=whose, where=where, questions=questions, ungraded=ungraded
+            table,
+            mapping,
+            reader=whose,
+            where=where,
+            questions=questions,
+            ungraded=ungraded,
+            not_readers=partial(_not_readers, table, answers, is_user),
         )
-        named = (f"{read.reader}{read.case_id}" for read in file.reads if read.reader != reader)
-        confirm_letters(table.name, table.code_page, named, answers)
+        spelt = [read.reader for read in file.reads if read.reader != reader]
+        spelt += table.cells([own.get(h, KEEP) for h in table.columns], "case_id", "cannot_assess")
+        confirm_letters(table.name, table.code_page, spelt, answers)
         reads += file.reads
         problems += file.problems
         remarks += file.notes
@@ -87,3 +95,22 @@ def read(
         ),
     )
     return GradeContents(tuple(reads), tuple(problems), notes, columns)
+
+
+def _not_readers(
+    table: Table, answers: ImportAnswers, is_user: Callable[[str], object], doubtful: list[str]
+) -> list[str]:
+    """Those of the `doubtful` names that the user says are no readers. Each is one more answer."""
+    found: list[str] = []
+    while new := [name for name in doubtful if name not in found and not is_user(name)]:
+        key = f"not-a-reader{f'-{len(found) + 1}' if found else ''}"
+        text = (
+            f"{table.name} would add the readers {some(new, 30)}. The histology, a consensus or an "
+            "AI would change every figure if it counted as one. Is any of these not a reader?"
+        )
+        choices = {"none": "They are all readers"} | {name: f"Leave out {name}" for name in new}
+        answer = answers.to(Question(f"{key}:{table.sheet}" if table.sheet else key, text, choices))
+        if answer == "none":
+            break
+        found.append(answer)
+    return found

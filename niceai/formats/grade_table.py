@@ -131,12 +131,14 @@ def read(
     where: Callable[[int], str] = "row {}".format,
     questions: Sequence[OwnQuestion] = (),
     ungraded: Callable[[], str] = lambda: "diagnosis",
+    not_readers: Callable[[list[str]], list[str]] = lambda _: [],
 ) -> GradeFile:
     """The reads of a table. A row with no grade, box, reason, diagnosis or answer is passed over.
 
     `reader` is whose they are where the table does not say. `where` turns a row's number into
     the words that messages use for it. `ungraded` gives the kind, of `UNGRADED`, of a diagnosis
-    without grades where the table does not say.
+    without grades where the table does not say. `not_readers` is given the names in a wide
+    table's headers that may be no reader's, and gives those to leave out.
     """
     width, table, mapping = len(table.columns), _the_table(table), mapping or {}
     notes = (
@@ -148,6 +150,8 @@ def read(
         raise UnclearColumns(_lacks(table, "case_id"), found)
     free = [i for i, name in enumerate(table.columns) if fields[i] == KEEP and name not in mapping]
     own = _readers_columns(table, fields, free, reader)
+    for name in not_readers(diagnosis_columns.doubtful(own)):
+        del own[name]
     if own and not any({*CATEGORIES, "grade"} & set(theirs) for theirs in own.values()):
         places = (theirs["diagnosis"] for theirs in own.values())
         table, totals = diagnosis_columns.without_summaries(table, naming[0], places)

@@ -3,22 +3,22 @@
 Every cell is trimmed text and an empty one is `""`, so an id keeps its leading zeros.
 """
 
+import codecs
 import csv
 import datetime
 import io
 import itertools
-import math
 import re
 import warnings
 import zipfile
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 from typing import Final
 
-import charset_normalizer
 import python_calamine as calamine
 from defusedxml import ElementTree
 
@@ -107,21 +107,29 @@ def read_grid(source: Path | bytes, name: str | None = None) -> Grid:
 def decode_text(content: bytes, name: str, code_page: str | None = None) -> tuple[str, str]:
     """A file's text, and the encoding that it was found to have."""
     pages = [code_page] if code_page in CODE_PAGES else list(CODE_PAGES)
-    match = likeliest(content, encodings := ["utf_8", "utf_16", *map(str, pages)])
-    if match is None or "\0" in str(match):
-        kind = f"{CODE_PAGES[code_page]} text" if code_page in CODE_PAGES else "text"
-        raise UserError(f"{name} is neither {kind} nor a workbook.")
-    return str(match), min(match.could_be_from_charset, key=encodings.index)
+    for encoding in likely_encodings(content, pages):
+        with suppress(UnicodeDecodeError):
+            if "\0" not in (text := content.decode(encoding)):
+                return text, encoding
+    kind = f"{CODE_PAGES[code_page]} text" if code_page in CODE_PAGES else "text"
+    raise UserError(f"{name} is neither {kind} nor a workbook.")
 
 
-def likeliest(content: bytes, encodings: list[str]) -> charset_normalizer.CharsetMatch | None:
-    """The library's best reading. UTF-8 wins wherever it fits, and ties go by `encodings`.
+def likely_encodings(content: bytes, code_pages: Sequence[str]) -> Iterator[str]:
+    """Unicode, and then the code pages in the library's order of likelihood."""
+    yield (
+        "utf_16" if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf_8_sig"
+    )
+    import chardet
 
-    The library scores readings as prose, and on its own takes a column of "≤5" for Japanese.
-    """
-    matches = charset_normalizer.from_bytes(content, cp_isolation=encodings, threshold=math.inf)
-    ranked = sorted(matches, key=lambda m: min(map(encodings.index, m.could_be_from_charset)))
-    return min(ranked[:1] if ranked and ranked[0].encoding == "utf_8" else ranked, default=None)
+    # The library judges by language, so it is not shown the English headers, ids and file names.
+    lines = itertools.islice((line for line in io.BytesIO(content) if not line.isascii()), 1000)
+    cells = (cell for cell in re.split(rb'[\0-\x1f;,"<>]', b"".join(lines)) if not cell.isascii())
+    found = chardet.detect_all(
+        b" ".join(cells), ignore_threshold=True, include_encodings=code_pages, compat_names=False
+    )
+    names = (str(each["encoding"]).replace("big5hkscs", "cp950") for each in found)
+    yield from (name for name in names if name in code_pages)
 
 
 def check_bytes(size: int, name: str) -> None:

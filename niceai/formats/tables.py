@@ -130,8 +130,8 @@ def confirm_letters(
     """Ask for the alphabet if it would decide how these cells are spelt. A guess is often wrong."""
     if code_page in CODE_PAGES and not all(cell.isascii() for cell in cells):
         text = (
-            f"{name} has ids, names or histology with letters beyond A to Z, and does not "
-            "say which alphabet it is in. Which is it?"
+            f"{name} has letters beyond A to Z in ids, names, histology or exclusions, and does "
+            "not say which alphabet it is in. Which is it?"
         )
         answers.to(Question("encoding", text, CODE_PAGES))
 

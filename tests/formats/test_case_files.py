@@ -293,6 +293,13 @@ def test_a_guess_at_the_alphabet_does_not_spell_an_id(header):
     assert "Dvořák" in repr(contents(files, {"encoding": "cp1250"}).cases)
 
 
+def test_nor_does_it_exclude_a_case():
+    files = {"t.csv": "image,excluded\n1.png,ЛОЖЬ".encode("cp1251"), "1.png": png(1)}
+    with pytest.raises(OpenQuestion, match="which alphabet"):
+        contents(files)
+    assert contents(files, {"encoding": "cp1251"}).cases[0].record.excluded is None
+
+
 def test_nor_does_it_spell_an_id_in_an_annotation_file():
     patient = '<attribute name="patient">Dvořák</attribute>'
     box = f'<box xtl="8" ytl="16" xbr="32" ybr="32">{patient}</box>'

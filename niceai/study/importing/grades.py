@@ -5,6 +5,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 from sqlalchemy.orm import Session
@@ -25,6 +26,7 @@ from niceai.study.importing.read_plan import ReadPlan, ReadTarget, add_reads, pl
 from niceai.study.importing.remembered import Said
 from niceai.study.importing.stored import Stored, StoredCase
 from niceai.study.reading.work import PROCEDURE
+from niceai.study.unchecked import user_rows
 from niceai.study.workspace import Study
 
 
@@ -73,7 +75,9 @@ def import_grades(
     sheets = tables(said, answers := ImportAnswers(said.answers))
     if options.in_procedure:
         answers.given = {**answers.given, grade_sheets.DIAGNOSED.key: PROCEDURE}
-    contents = grade_sheets.read(sheets, said.columns, options.reader, answers, asked)
+    with study.read() as session:
+        is_user = partial(user_rows.find, session)
+        contents = grade_sheets.read(sheets, said.columns, options.reader, answers, asked, is_user)
     if options.in_procedure and any(read.kind != PROCEDURE for read in contents.reads):
         raise UserError(
             "Calls made during the procedure are diagnoses alone, and this table has other reads. "

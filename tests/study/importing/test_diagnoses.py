@@ -1,6 +1,7 @@
 import pandas as pd
 import pytest
 
+from niceai.formats.questions import OpenQuestion
 from niceai.study import agreement, cases, meeting, questions
 from niceai.study.actor import SYSTEM
 from niceai.study.blinding import Material
@@ -8,6 +9,8 @@ from niceai.study.importing.grades import GradeOptions, import_grades
 from niceai.study.importing.outcome import BadRows
 from niceai.study.reading import assignments, progress
 from tests import builders
+
+ALL_READERS = {"not-a-reader": "none"}
 
 
 @pytest.fixture
@@ -64,7 +67,24 @@ def test_a_call_during_the_procedure_is_kept_apart_and_is_of_the_lesion(study, v
 
 def test_a_misspelt_diagnosis_in_a_wide_table_is_a_bad_row(study, views):
     with pytest.raises(BadRows, match='row 3, Lee: diagnosis "adenmoa" is not'):
-        run(study, "case_id,Kim,Lee\na-NBI,HP,HP\nb-NBI,HP,adenmoa")
+        run(study, "case_id,Kim,Lee\na-NBI,HP,HP\nb-NBI,HP,adenmoa", answers=ALL_READERS)
+
+
+@pytest.mark.parametrize(
+    ("table", "other"),
+    [
+        ("case_id,Kim,Befund\na-NBI,HP,TA", "Befund"),
+        ("case_id,Kim diagnosis,Surgical diagnosis\na-NBI,HP,TA", "Surgical"),
+        ("case_id,category,Kim,Median\na-NBI,surface_type1,2,3", "Median"),
+        ("case_id,Kim surface_type1,Consensus surface_type1\na-NBI,2,3", "Consensus"),
+    ],
+)
+def test_a_column_that_may_be_no_readers_is_asked_about(study, views, table, other):
+    with pytest.raises(OpenQuestion, match=f"would add the readers .*{other}"):
+        run(study, table)
+    outcome = run(study, table, answers={"not-a-reader": other, "not-a-reader-2": "none"})
+    assert outcome.new_readers == ["Kim"]
+    assert any(note.startswith(f"Columns left out: {other}") for note in outcome.notes)
 
 
 def test_diagnoses_change_nothing_that_rests_on_grades(study, views, readers):
@@ -82,7 +102,7 @@ def test_diagnoses_change_nothing_that_rests_on_grades(study, views, readers):
         )
 
     before = state()
-    run(study, "lesion,reader-1,reader-3,Kim\na,HP,adenoma,cancer\nb,HP,adenoma,cancer")
+    run(study, "lesion,reader-1,reader-3,Reader 4\na,HP,adenoma,cancer\nb,HP,adenoma,cancer")
     assert len(calls(study)) == 6
     assert state() == before
 
