@@ -16,7 +16,7 @@ from niceai.store import queries
 from niceai.store.tables import Case, Consensus
 from niceai.study import audit_log, questions
 from niceai.study.actor import SYSTEM
-from niceai.study.blinding import Material
+from niceai.study.blinding import TELLING, Material, Phase
 from niceai.study.cases import SCORED_BOX, columns_of, other_columns
 from niceai.study.evaluation import locks
 from niceai.study.exporting.kind import ExportKind
@@ -154,7 +154,7 @@ def audit(chosen: ExportedCases) -> pd.DataFrame:
 
 def _revisions(chosen: ExportedCases, rows: pd.DataFrame, by: list[str]) -> pd.DataFrame:
     table = rows.join(chosen.cases[["case_id", "dataset"]], on="case_pk", how="inner")
-    table = table.sort_values(["case_id", *by, "revision"])
+    table = _without_telling(chosen, table).sort_values(["case_id", *by, "revision"])
     if not chosen.request.history:
         same = ["case_id", *by]
         last_blind = table["blind"] & ~table.duplicated([*same, "blind"], keep="last")
@@ -164,6 +164,23 @@ def _revisions(chosen: ExportedCases, rows: pd.DataFrame, by: list[str]) -> pd.D
     )
     whole = dict.fromkeys([*CATEGORIES, *BOX_COLUMNS], "Int64")
     return table.assign(saved_at=saved_at).astype(whole)
+
+
+def _without_telling(chosen: ExportedCases, table: pd.DataFrame) -> pd.DataFrame:
+    """What was not blind may reflect the histology, so a user who can sit on the panel lacks it."""
+    blind_to = [
+        permit.name
+        for permit in chosen.permits
+        if permit.phase is not Phase.OPEN
+        and not permit.user.is_system
+        and TELLING.isdisjoint(chosen.request.shows(*permit.exposed))
+    ]
+    withheld = table["dataset"].isin(blind_to) & ~table["blind"].astype(bool)
+    if count := withheld.sum():
+        chosen.notes.append(
+            f"Rows that were not blind, left out until their dataset is open: {count:,}."
+        )
+    return table[~withheld]
 
 
 def _frames(

@@ -222,6 +222,22 @@ def test_grades_under_aliases_keep_a_meeting_blind(filled, coordinator):
     assert access.permits(filled, coordinator)["B"].exposed == {Material.READS}
 
 
+@pytest.mark.parametrize("kind", ["grades", "consensus"])
+def test_a_blind_panel_member_exports_nothing_that_was_not_blind(study, coordinator, readers, kind):
+    case = builders.add_case(study, "B")
+    for blind, said in ((True, "hard to tell"), (False, "the histology says adenoma")):
+        builders.add_read(study, case, readers[0], blind=blind, comment=said)
+        builders.add_consensus(study, case, blind=blind, reason=said)
+    builders.set_phase(study, "B", "adjudicating")
+    request = Request(aliases=True, history=True)
+    export = exports.prepare(study, coordinator, kind, request)
+    assert export.content["blind"].tolist() == [True]
+    assert export.notes == ["Rows that were not blind, left out until their dataset is open: 1."]
+    assert len(exports.prepare(study, SYSTEM, kind, request).content) == 2
+    builders.set_phase(study, "B", "open")
+    assert len(exports.prepare(study, coordinator, kind, request).content) == 2
+
+
 def test_images_go_out_clean_and_only_once_approved(study, tmp_path):
     frame = draw_frame(Look(), seed=1)
     Image.fromarray(frame.pixels).save(tmp_path / "a.png")
