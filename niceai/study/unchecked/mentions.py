@@ -24,6 +24,8 @@ _WRITTEN = (
     *(LockedCase.values, Guidance.texts),
     *(AuditValue.before, AuditValue.after, Case.extra, Lesion.extra, Patient.extra),
 )
+_TERMS = (Lesion.histology, Lesion.location, Lesion.morphology)
+"""Free text too, but mostly a short term, such as TA, that a patient's initials can spell."""
 
 
 def remove(session: Session, patient_ids: Collection[str]) -> None:
@@ -44,10 +46,11 @@ def remove(session: Session, patient_ids: Collection[str]) -> None:
             return [cleaned(each, known) for each in value]
         return known.removed_from(value) if isinstance(value, str) else value
 
-    for column in _WRITTEN if patient_ids else ():
+    searched = dict.fromkeys(_WRITTEN, anywhere) | dict.fromkeys(_TERMS, unmistakable)
+    for column, known in searched.items() if patient_ids else ():
         keys = list(column.class_.__table__.primary_key)
         rows = session.connection().execute(select(column, *keys).where(column.is_not(None)))
         for value, *row_key in rows.all():
-            if (new := cleaned(value, anywhere)) != value:
+            if (new := cleaned(value, known)) != value:
                 which = (key == part for key, part in zip(keys, row_key, strict=True))
                 session.execute(update(column.class_).where(*which).values({column: new}))

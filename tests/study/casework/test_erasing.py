@@ -240,3 +240,14 @@ def test_the_id_goes_from_what_was_written_about_other_cases(study, readers, pat
     for kind in ("cases", "grades", "audit"):
         cells = exports.prepare(study, SYSTEM, kind).content.astype(str).stack()
         assert not cells.str.contains(rf"\b{patient_id}\b").any()
+
+
+def test_the_id_goes_from_another_lesions_histology(study):
+    builders.add_case(study, patient_id="7654321")
+    typed = {"histology": "TA, in one pot with 7654321", "histology_class": "adenoma"}
+    builders.add_case(study, patient_id="other", **typed)
+    builders.add_case(study, patient_id="TA")
+    for patient_id in ("7654321", "TA"):
+        erasing.erase(study, SYSTEM, patient_id=patient_id)
+    exported = exports.prepare(study, SYSTEM, "cases").content
+    assert exported["histology"].tolist() == ["TA, in one pot with [patient id]"]
