@@ -18,6 +18,7 @@ from niceai.stats.split import linked
 from niceai.store import queries
 from niceai.store.tables import Case, Dataset, Image, Lesion, Patient
 
+_CERTAIN = ("patient_pk", "lesion_pk", "image_id")
 _LARGEST_GROUP = 0.5
 """The share of a study's cases beyond which a group would leave no usable split."""
 
@@ -50,7 +51,7 @@ def identities(session: Session, *conditions: ColumnElement[bool], more: Any = (
 
 def certain(cases: pd.DataFrame) -> NDArray[np.int32]:
     """A number for each case, shared by those that a patient, a lesion or an image joins."""
-    return linked(cases["patient_pk"], cases["lesion_pk"], cases["image_id"])
+    return linked(*(cases[key] for key in _CERTAIN))
 
 
 def labels(cases: pd.DataFrame) -> pd.Series:
@@ -119,13 +120,19 @@ def related(cases: pd.DataFrame, others: pd.DataFrame) -> pd.Series:
     """Which of `cases` are, or by their ids may be, of the same person as one of `others`."""
     both = pd.concat([cases, others])
     both = both[~both.index.duplicated()]
-    doubts = alike_ids(both)
-    group = pd.Series(certain(both), both.index)
-    likely = doubts[doubts["why"] != Doubt.COMMON_LESION_ID]
-    theirs = group[others.index]
-    first, second = (group[likely[side]].to_numpy() for side in ("first", "second"))
-    near = [*second[np.isin(first, theirs)], *first[np.isin(second, theirs)]]
-    return group[cases.index].isin([*theirs, *near])
+    lesion_ids = _telling_lesion_ids(both)
+    person = linked(*(both[key] for key in _CERTAIN), both["likeness"], lesion_ids)
+    ours, theirs = (person[both.index.get_indexer(some.index)] for some in (cases, others))
+    return pd.Series(np.isin(ours, theirs), cases.index)
+
+
+def _telling_lesion_ids(cases: pd.DataFrame) -> pd.Series:
+    """Each case's `lesion_key` where that suggests whose it is, and otherwise missing."""
+    keys, in_doubt = cases["lesion_key"], []
+    if (keys.notna() & cases["patient_pk"].isna()).any():
+        pairs = alike_ids(cases)
+        in_doubt = pairs.loc[pairs["why"] == Doubt.SAME_LESION_ID, ["first", "second"]].stack()
+    return keys.where(cases.index.isin(in_doubt))
 
 
 def _pairs(firsts: pd.DataFrame, seconds: pd.DataFrame, on: str) -> pd.DataFrame:
