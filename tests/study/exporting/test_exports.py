@@ -218,7 +218,8 @@ def test_grades_under_aliases_keep_a_meeting_blind(filled, coordinator):
     with pytest.raises(access.HeldBack):
         exports.prepare(filled, coordinator, "grades", Request(("B",)))
     export = exports.prepare(filled, coordinator, "grades", Request(("B",), aliases=True))
-    assert set(export.content["case_id"]) == set(browsing.browse(filled, SYSTEM, "B")["alias"])
+    read_blind = browsing.browse(filled, SYSTEM, "B").query("case_id == '001'")
+    assert set(export.content["case_id"]) == set(read_blind["alias"])
     assert access.permits(filled, coordinator)["B"].exposed == {Material.READS}
 
 
