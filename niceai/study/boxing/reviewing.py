@@ -5,21 +5,23 @@ box one frame, the first counts.
 """
 
 from dataclasses import dataclass
+from functools import partial
 from itertools import combinations
 from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
 from niceai.box import Box
 from niceai.errors import UserError
 from niceai.store.tables import BoxReview, Case, Consensus, Image, Lesion, LockedCase, Read
+from niceai.study import outbox
 from niceai.study.actor import Actor
 from niceai.study.reading.answers import SMALLEST_BOX
 from niceai.study.unchecked import audit, unboxed
 from niceai.study.unchecked.unboxed import ADDED, BOXED, NO_POLYP, WHICH_POLYP
-from niceai.study.workspace import DatabaseUnavailable, Study
+from niceai.study.workspace import Study
 
 SAME_POLYP = 0.5
 """Two boxes that overlap by more than this (intersection over union) are on one polyp."""
@@ -67,17 +69,9 @@ class BoxingReceipt:
 
 def receive(study: Study, user: Actor, saves: list[Any]) -> list[BoxingReceipt]:
     """Take saves as a browser sent them. One that is refused does not hold up the rest."""
-    receipts = []
-    for each in saves:
-        try:
-            receipts.append(save(study, user, BoxingSave.model_validate(each)))
-        except ValidationError as error:
-            receipts.append(BoxingReceipt(refusal=f"Not understood: {error.errors()[0]['msg']}."))
-        except DatabaseUnavailable:
-            raise  # Not a refusal: the browser must try again.
-        except UserError as error:
-            receipts.append(BoxingReceipt(refusal=str(error)))
-    return receipts
+    return outbox.receipts(
+        saves, BoxingSave, partial(save, study, user), lambda why: BoxingReceipt(refusal=why)
+    )
 
 
 def save(study: Study, user: Actor, sent: BoxingSave) -> BoxingReceipt:

@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from functools import partial
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field
 from sqlalchemy import func, select, update
 from sqlalchemy.orm import Session
 
@@ -12,6 +13,7 @@ from niceai.box import Box
 from niceai.errors import UserError
 from niceai.imaging.clip import Clip
 from niceai.store.tables import Exposure, Read, Task, now
+from niceai.study import outbox
 from niceai.study.actor import Actor
 from niceai.study.reading import answers, stamps, tasks
 from niceai.study.reading.answers import GradeRow, ReaderAnswer
@@ -19,7 +21,7 @@ from niceai.study.reading.stamps import Showing
 from niceai.study.reading.tasks import OpenTask
 from niceai.study.reading.work import PRIMARY, REPEAT
 from niceai.study.unchecked import audit
-from niceai.study.workspace import DatabaseUnavailable, Study
+from niceai.study.workspace import Study
 
 OVERTAKEN = "You saved this case in another tab or on another computer meanwhile."
 
@@ -56,19 +58,9 @@ class Receipt:
 
 def receive(study: Study, user: Actor, entries: list[Any]) -> list[Receipt]:
     """Save entries as a browser sent them. One that is refused does not hold up the rest."""
-    receipts = []
-    for entry in entries:
-        try:
-            receipts.append(save(study, user, Entry.model_validate(entry)))
-        except ValidationError as error:
-            first = error.errors()[0]
-            where = " ".join(str(part) for part in first["loc"])
-            receipts.append(Receipt(refusal=f"Not understood: {where:.60}: {first['msg']}."))
-        except DatabaseUnavailable:
-            raise  # Not a refusal: the browser must try again.
-        except UserError as error:
-            receipts.append(Receipt(refusal=str(error)))
-    return receipts
+    return outbox.receipts(
+        entries, Entry, partial(save, study, user), lambda why: Receipt(refusal=why)
+    )
 
 
 def save(study: Study, user: Actor, entry: Entry) -> Receipt:
