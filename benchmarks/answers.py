@@ -44,7 +44,7 @@ from niceai.study.importing.grades import import_grades
 from niceai.study.importing.upload import Upload
 from niceai.study.modelling import extraction, inputs, models, predictions, scoring, training
 from niceai.study.modelling.models import StoredModel
-from niceai.study.unchecked import model_files, model_inputs
+from niceai.study.unchecked import model_inputs
 from niceai.study.workspace import Study, open_study
 
 FOUR = list(nice.DIAGNOSTIC_CATEGORIES)
@@ -73,7 +73,7 @@ def answered(study: Study, model: StoredModel, crops: Sequence[Crop]) -> list[Pr
     """None for a crop with nothing to measure."""
     fitted = model.fitted
     found: list[Prediction | None] = []
-    network = extraction.network(fitted.recipe, model_files.network_file(study, model.network))
+    network = extraction.network(fitted.recipe, study.network(model.network))
     for cut, seen in zip(crops, network(crops), strict=True):
         try:
             found.append(

@@ -83,7 +83,7 @@ def timed(work: Callable[[], object]) -> tuple[float, float]:
 def speed(study: Study, rounds: int) -> None:
     trained = {name: training.train(study, SYSTEM, name, max_epochs=0) for name in TARGETS}
     published = trained["published"]
-    weights = model_files.network_file(study, published.network).read_bytes()
+    weights = study.network(published.network).read_bytes()
     reference, cases = (
         Straightforward(published.fitted, weights),
         case_table(study, SYSTEM, "C", Material.READS),

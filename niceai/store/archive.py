@@ -12,7 +12,6 @@ from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 from sqlalchemy import inspect, text
 
 from niceai.errors import UserError
-from niceai.paths import MIGRATIONS
 from niceai.progress import Progress, silent
 from niceai.store import files, migrations, transfer
 from niceai.store.database import Database
@@ -20,11 +19,7 @@ from niceai.store.files import SQLITE_FILE, WorkspaceFolder
 
 
 def pack(
-    database: Database,
-    layout: WorkspaceFolder,
-    file: Path,
-    progress: Progress = silent,
-    migrations_folder: Path = MIGRATIONS,
+    database: Database, layout: WorkspaceFolder, file: Path, progress: Progress = silent
 ) -> list[str]:
     """Write a backup, and read it back. Gives a line for each fault of the workspace.
 
@@ -38,7 +33,7 @@ def pack(
         files.replacing(file, prefix=f".{file.name}.") as stream,
     ):
         snapshot = transfer.sqlite_file(Path(scratch, SQLITE_FILE))
-        transfer.copy(database, snapshot, migrations_folder)
+        transfer.copy(database, snapshot)
         expected = _digests(snapshot, layout)
         snapshot.engine.dispose()
         # Files are stored before the rows that name them, so the snapshot's are all there.

@@ -1,7 +1,6 @@
 """Bring a database to the format that this version of niceAI writes."""
 
 from collections.abc import Callable
-from pathlib import Path
 
 from sqlalchemy import Connection, inspect
 
@@ -10,9 +9,9 @@ from niceai.paths import MIGRATIONS
 from niceai.store.database import Database
 
 
-def known_revisions(folder: Path = MIGRATIONS) -> list[str]:
+def known_revisions() -> list[str]:
     """Oldest first. Read from the file names, since importing Alembic slows every start."""
-    return sorted(path.name.partition("_")[0] for path in folder.glob("versions/[0-9]*.py"))
+    return sorted(path.name.partition("_")[0] for path in MIGRATIONS.glob("versions/[0-9]*.py"))
 
 
 def revision(connection: Connection) -> str | None:
@@ -22,8 +21,8 @@ def revision(connection: Connection) -> str | None:
     return connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar()
 
 
-def require_known(found: str | None, folder: Path = MIGRATIONS) -> None:
-    known = known_revisions(folder)
+def require_known(found: str | None) -> None:
+    known = known_revisions()
     if found is not None and found not in known:
         raise UserError(
             f"This study was saved by a newer niceAI (format {found}; this one reads up to "
@@ -32,17 +31,14 @@ def require_known(found: str | None, folder: Path = MIGRATIONS) -> None:
 
 
 def upgrade(
-    database: Database,
-    target: str = "head",
-    folder: Path = MIGRATIONS,
-    then: Callable[[Connection], None] | None = None,
+    database: Database, target: str = "head", then: Callable[[Connection], None] | None = None
 ) -> None:
     """In one transaction with `then`, so a killed process leaves the old format whole."""
     from alembic import command
     from alembic.config import Config
 
     config = Config()
-    config.set_main_option("script_location", str(folder).replace("%", "%%"))
+    config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
     with database.connect() as connection:
         if database.is_sqlite:
             # SQLite alters a table by copying and dropping it, which would cascade.

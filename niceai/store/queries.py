@@ -97,13 +97,6 @@ def consensus(
     return table.drop_duplicates("case_pk", keep="last").set_index("case_pk")
 
 
-def boxes_by_case(some_reads: pd.DataFrame) -> dict[int, list[Box]]:
-    drawn: dict[int, list[Box]] = {}
-    for pk, *box in some_reads[["case_pk", *BOX_COLUMNS]].dropna().astype(int).to_numpy().tolist():
-        drawn.setdefault(pk, []).append(Box(*box))
-    return drawn
-
-
 def framed_boxes_by_case(some_reads: pd.DataFrame) -> dict[int, list[tuple[Box, int | None]]]:
     """Each box with the frame of a clip that it is on, or with None."""
     rows = some_reads[["case_pk", "frame", *BOX_COLUMNS]].fillna({"frame": -1}).dropna()

@@ -5,7 +5,6 @@ from pathlib import Path
 from sqlalchemy import JSON, URL, Connection, MetaData, Table, func, select, text
 
 from niceai.errors import UserError
-from niceai.paths import MIGRATIONS
 from niceai.store import migrations
 from niceai.store.database import Database
 
@@ -24,15 +23,15 @@ def sqlite_file(path: Path) -> Database:
     return Database(URL.create("sqlite", database=str(path)))
 
 
-def copy(source: Database, target: Database, folder: Path = MIGRATIONS) -> None:
+def copy(source: Database, target: Database) -> None:
     """As the source was at one moment, in the format that it has, all or nothing."""
     with source.read() as session:
         origin = session.connection()
         found = migrations.revision(origin)
         if found is None:
             raise UserError("The database to copy holds no study.")
-        migrations.require_known(found, folder)
-        migrations.upgrade(target, found, folder, then=lambda new: _copy_rows(origin, new))
+        migrations.require_known(found)
+        migrations.upgrade(target, found, then=lambda new: _copy_rows(origin, new))
 
 
 def _copy_rows(source: Connection, target: Connection) -> None:

@@ -18,8 +18,6 @@ from niceai.store.tables import Assignment, Dataset, StudyQuestion
 from niceai.study import names
 from niceai.study.actor import Actor, require_coordinator
 from niceai.study.blinding import Phase
-from niceai.study.reading import answers
-from niceai.study.reading.answers import GradeRow
 from niceai.study.unchecked import audit, criteria
 from niceai.study.workspace import Study
 
@@ -36,11 +34,6 @@ def listed(study: Study, user: Actor, *, with_retired: bool = False) -> list[Own
         for each in now.questions
         if with_retired or not each.retired
     ]
-
-
-def rows(study: Study, user: Actor, *, with_retired: bool = False) -> list[GradeRow]:
-    """Return the questions as the rows that a browser draws."""
-    return [answers.row_of(each) for each in listed(study, user, with_retired=with_retired)]
 
 
 def checked(study: Study, user: Actor, given: Mapping[str, object]) -> dict[str, str]:

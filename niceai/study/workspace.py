@@ -9,7 +9,6 @@ from sqlalchemy.exc import ArgumentError, DatabaseError
 from sqlalchemy.orm import Session
 
 from niceai.errors import UserError
-from niceai.paths import MIGRATIONS
 from niceai.store import archive, migrations
 from niceai.store.broadcast import Broadcast
 from niceai.store.database import Database
@@ -44,7 +43,7 @@ def default_folder() -> Path:
     return Path(os.environ.get("NICEAI_WORKSPACE") or "workspace")
 
 
-def open_study(folder: Path, *, create: bool = True, migrations_folder: Path = MIGRATIONS) -> Study:
+def open_study(folder: Path, *, create: bool = True) -> Study:
     """Open a workspace, and upgrade it after a backup if it is in an older format.
 
     With `create`, an empty or missing folder gets a new study.
@@ -67,19 +66,19 @@ def open_study(folder: Path, *, create: bool = True, migrations_folder: Path = M
                 "start one with `niceai serve` or `niceai import cases`."
             )
     make_private(folder)
-    migrations.require_known(found, migrations_folder)
-    if found != migrations.known_revisions(migrations_folder)[-1]:
-        saved = [] if found is None else [_back_up(study, found, migrations_folder)]
-        migrations.upgrade(study.database, folder=migrations_folder)
+    migrations.require_known(found)
+    if found != migrations.known_revisions()[-1]:
+        saved = [] if found is None else [_back_up(study, found)]
+        migrations.upgrade(study.database)
         with study.write() as session:
             session.add_all(saved)
     return study
 
 
-def _back_up(study: Study, stored: str, migrations_folder: Path) -> Backup:
+def _back_up(study: Study, stored: str) -> Backup:
     file = study.new_backup(f"format-{stored}")
     with study.lock("backup"):
-        faults = archive.pack(study.database, study, file, migrations_folder=migrations_folder)
+        faults = archive.pack(study.database, study, file)
     return Backup(path=str(file), state="faulty" if faults else "whole")
 
 

@@ -118,7 +118,8 @@ def upgrade():
 """
 OPEN = (
     "import sys, pathlib; from niceai.study.workspace import open_study;"
-    "open_study(pathlib.Path(sys.argv[1]), migrations_folder=pathlib.Path(sys.argv[2]))"
+    "from niceai.store import migrations; migrations.MIGRATIONS = pathlib.Path(sys.argv[2]);"
+    "open_study(pathlib.Path(sys.argv[1]))"
 )
 
 

@@ -29,9 +29,8 @@ from niceai.study.workspace import Study
 class Analyses:
     primary: Evaluation
     post_hoc: Evaluation | None
-    """On today's cases, model and settings. None where that is the primary analysis."""
-    no_post_hoc: str = ""
-    """Why today's cannot be made, such as that the model has been deleted."""
+    """On today's cases, model and settings. None where that is the primary analysis, or where
+    it cannot be made, as when the model has been deleted."""
 
 
 def testable(study: Study, user: Actor) -> list[DatasetAccess]:
@@ -86,14 +85,14 @@ def primary(study: Study, user: Actor, dataset: str) -> Evaluation:
     return _primary(study, permit, lock_rows.load(study, dataset), lock)
 
 
-def analyses(study: Study, user: Actor, dataset: str, model: str | None = None) -> Analyses:
+def analyses(study: Study, user: Actor, dataset: str) -> Analyses:
     """Return both. Comparators that were added later go with the primary one, marked post hoc."""
     try:
-        today = evaluate(study, user, dataset, model)
-    except UserError as why:
-        if model or not locks.is_locked(study, user, dataset):
+        today = evaluate(study, user, dataset)
+    except UserError:
+        if not locks.is_locked(study, user, dataset):
             raise
-        return Analyses(primary(study, user, dataset), None, str(why))
+        return Analyses(primary(study, user, dataset), None)
     if today.scope.post_hoc:
         return Analyses(primary(study, user, dataset), today)
     return Analyses(today, None)

@@ -15,7 +15,7 @@ from niceai.study.actor import Actor, require_coordinator
 from niceai.study.finding import finders
 from niceai.study.modelling import extraction
 from niceai.study.modelling.models import StoredModel
-from niceai.study.unchecked import clean_copies, model_files, model_inputs, prediction_rows
+from niceai.study.unchecked import clean_copies, model_inputs, prediction_rows
 from niceai.study.unchecked.prediction_rows import CaseResult
 from niceai.study.workspace import Study
 
@@ -32,7 +32,7 @@ def of_clip(
 ) -> Prediction:
     """Follow the polyp from a box on a frame, or else from the finder's. Nothing is stored."""
     fitted, finder = model.fitted, finders.current(study, user, model)
-    network = extraction.network(fitted.recipe, model_files.network_file(study, model.network))
+    network = extraction.network(fitted.recipe, study.network(model.network))
     followed = follow(clip, play, start, finder.load() if finder else None)
     return clip_scoring.predict(fitted, network, followed, model.unchecked)
 

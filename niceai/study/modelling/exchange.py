@@ -28,7 +28,7 @@ MOST_BYTES = 500_000_000
 def export_model(study: Study, user: Actor, model: StoredModel, file: IO[bytes]) -> None:
     may_export(study, user, model)
     contents = {name: model.read(name) for name in storage.FILES}
-    contents[NETWORK] = model_files.read_network(model_files.network_file(study, model.network))
+    contents[NETWORK] = model_files.read_network(study.network(model.network))
     if finder := finders.current(study, user, model):
         contents[FINDER_CARD] = finder.card.to_json()
         contents[FINDER] = model_files.read_network(finder.heads)

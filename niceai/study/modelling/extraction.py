@@ -131,7 +131,7 @@ def extra_crops(
 class _Extractor:
     def __init__(self, study: Study, recipe: Recipe, digest: str, heads: Sequence[Linear]) -> None:
         self.recipe = recipe
-        self.file = model_files.network_file(study, digest)
+        self.file = study.network(digest)
         self.folder = model_files.feature_cache(study, digest) / _key(_settings(recipe).encode())
         self.heads = [
             (head, self.folder / _key(*(part.tobytes() for part in vars(head).values())))

@@ -146,7 +146,7 @@ def damaged_files(study: Study, user: Actor) -> list[str]:
             (row.name, path, digest)
             for row in rows
             for path, digest in (
-                (model_files.network_file(study, row.network), row.network),
+                (study.network(row.network), row.network),
                 *((study.models / row.folder / name, d) for name, d in row.digests.items()),
             )
         ]

@@ -64,7 +64,7 @@ def prepare(
     record = study.cache / "networks" / f"{hashlib.sha256(repr(inputs).encode()).hexdigest()}.json"
     with suppress(FileNotFoundError, ValueError):
         known = _JSON.validate_json(record.read_bytes())
-        if files.digest(model_files.network_file(study, known.digest)) == known.digest:
+        if files.digest(study.network(known.digest)) == known.digest:
             return known
 
     progress("Loading the pretrained network", 0.0)

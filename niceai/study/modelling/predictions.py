@@ -31,8 +31,6 @@ class StoredPrediction:
     prediction: Prediction | None
     problem: str | None
     """Why there is no prediction."""
-    model: str
-    clean_copy: str | None
     stale: bool
     """The case's box or clean copy has changed since."""
     fitted_on: bool
@@ -82,7 +80,7 @@ def of_row(study: Study, user: Actor, model: StoredModel, found: pd.DataFrame) -
     """For a caller that has the case table of this one case, with this model's columns."""
     if not found["answered"].any():
         problem = f"Model {model.name} has not scored it, or it has been excluded."
-        return StoredPrediction(None, problem, model.name, None, False, False)
+        return StoredPrediction(None, problem, stale=False, fitted_on=False)
     row = found.to_dict("records")[0]
     access.require_one(study, user, row["dataset"], Material.AI)
     with study.read() as session:
@@ -90,8 +88,6 @@ def of_row(study: Study, user: Actor, model: StoredModel, found: pd.DataFrame) -
     return StoredPrediction(
         prediction=prediction_rows.unpack(model.fitted, row, detail) if detail else None,
         problem=None if detail else row["problem"],
-        model=model.name,
-        clean_copy=row["scored_key"],
         stale=row["stale"],
         fitted_on=row["fitted_on"],
     )

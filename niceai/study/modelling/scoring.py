@@ -18,7 +18,7 @@ from niceai.study.blinding import Material
 from niceai.study.modelling import clip_answers, extraction, models
 from niceai.study.modelling.models import StoredModel
 from niceai.study.modelling.predictions import CaseResult
-from niceai.study.unchecked import audit, model_files, model_inputs, prediction_rows
+from niceai.study.unchecked import audit, model_inputs, prediction_rows
 from niceai.study.workspace import Study
 
 _STORED_AT_A_TIME = 64
@@ -110,7 +110,7 @@ def score_image(
     """Of a clean image. Nothing is stored or cached."""
     model = model or models.active_model(study, user)
     fitted, cut = model.fitted, crop(image, box)
-    network = extraction.network(fitted.recipe, model_files.network_file(study, model.network))
+    network = extraction.network(fitted.recipe, study.network(model.network))
     (activation,) = network([cut])
     measurement = measure(cut, activation, fitted.head, fitted.recipe)
     return scoring.predict(fitted, box, activation, measurement, model.unchecked)

@@ -146,9 +146,7 @@ def _cases(session: Session, of: Work) -> list[_PracticeCase]:
 def _apart_from_unread(
     session: Session, user: Actor, cases: list[_PracticeCase]
 ) -> list[_PracticeCase]:
-    from niceai.store import (
-        groups,
-    )  # Late: serving readers needs no pandas until they ask for this.
+    from niceai.store import groups  # Late: it needs pandas.
 
     unread = (
         (Dataset.phase != Phase.OPEN)

@@ -128,13 +128,9 @@ def fitted_on(session: Session, case_pks: Select[int] | list[int]) -> list[str]:
     return list(session.scalars(select(Model.name).where(Model.id.in_(used)).order_by(Model.id)))
 
 
-def network_file(study: Study, digest: str) -> Path:
-    return study.models / "networks" / f"{digest}.safetensors"
-
-
 def put_network(study: Study, content: bytes) -> str:
     digest = hashlib.sha256(content).hexdigest()
-    files.write(network_file(study, digest), content)
+    files.write(study.network(digest), content)
     return digest
 
 
@@ -144,7 +140,7 @@ def remove_unused_networks(study: Study, digests: Iterable[str]) -> None:
     with study.read() as session:
         unused = set(digests) - set(session.scalars(named))
     for digest in unused:
-        network_file(study, digest).unlink(missing_ok=True)
+        study.network(digest).unlink(missing_ok=True)
         shutil.rmtree(feature_cache(study, digest), ignore_errors=True)
 
 
@@ -180,7 +176,7 @@ def read_file(path: Path, digest: str) -> bytes:
 
 
 def read_network(file: Path) -> bytes:
-    """`network_file` names a file by its digest."""
+    """A network's file is named for its digest."""
     return read_file(file, file.stem)
 
 

@@ -37,7 +37,7 @@ def named(session: Session, name: str) -> User:
 
 
 def reader_labels(session: Session, *, hide_names: bool) -> dict[int, ReaderLabel]:
-    """How to show each user id. Pass `View.hides_names`."""
+    """How to show each user, by id. With `hide_names` they are "Reader 1" and so on."""
     reads = exists().where(Read.user_id == User.id) | exists().where(Assignment.user_id == User.id)
     rows = session.scalars(select(User).order_by(reads.desc(), User.id))
     return {

@@ -64,7 +64,6 @@ def test_the_primary_analysis_survives_all_that_is_done_later(trained, tmp_path)
 
     found = evaluating.analyses(trained, SYSTEM, "C")
     assert found.post_hoc is None
-    assert "no model" in found.no_post_hoc
     assert figures(found.primary) == figures(first)
     assert cohort.cohort(trained, SYSTEM, ["C"], as_locked=True).to_dict() == described
     assert locks.inputs(trained, SYSTEM, "C").settings.serrated_as is None

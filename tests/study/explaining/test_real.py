@@ -21,7 +21,6 @@ from niceai.store.tables import Case, PredictionRow
 from niceai.study.actor import SYSTEM
 from niceai.study.explaining import case, uploads
 from niceai.study.modelling import extraction, models, predictions, scoring
-from niceai.study.unchecked import model_files
 from tests import builders
 from tests.study.explaining.cases import alias
 from tests.trained import FRAME
@@ -133,7 +132,7 @@ def test_the_fidelity_beside_a_case_is_measured_on_its_own_dataset(trained):
 def test_random_weights_destroy_the_maps_and_a_little_noise_does_not(trained):
     model = models.active_model(trained, SYSTEM)
     fitted, recipe = model.fitted, model.fitted.recipe
-    learnt = extraction.network(recipe, model_files.network_file(trained, model.network))
+    learnt = extraction.network(recipe, trained.network(model.network))
     frames = [draw_frame(MIDDLING, seed=seed, size=FRAME) for seed in range(6)]
 
     def untrained(seed):

@@ -14,7 +14,7 @@ from niceai.study import access, cases
 from niceai.study.actor import SYSTEM, NotAllowed, Role
 from niceai.study.blinding import Material
 from niceai.study.modelling import comparing, exchange, models, scoring
-from niceai.study.unchecked import model_files, model_inputs
+from niceai.study.unchecked import model_inputs
 from tests import builders
 from tests.trained import train
 
@@ -102,7 +102,7 @@ def test_models_are_compared_switched_and_deleted(trained):
 
 def test_missing_and_altered_files_are_found(trained):
     model = models.active_model(trained, SYSTEM)
-    model_files.network_file(trained, model.network).unlink()
+    trained.network(model.network).unlink()
     (model.folder / "model.json").unlink()
     (model.folder / "model.json").write_text("{}")
     found = models.damaged_files(trained, SYSTEM)
@@ -114,7 +114,7 @@ def test_missing_and_altered_files_are_found(trained):
 @pytest.mark.parametrize("part", ["arrays", "network"])
 def test_a_model_that_still_loads_but_was_altered_neither_scores_nor_leaves(trained, part):
     model = models.active_model(trained, SYSTEM)
-    network = model_files.network_file(trained, model.network)
+    network = trained.network(model.network)
     file = network if part == "network" else model.folder / "model.safetensors"
     content = file.read_bytes()
     file.unlink()

@@ -38,11 +38,7 @@ def test_a_stored_prediction_is_what_scoring_the_image_gives_and_adds_up(trained
         stored.prediction,
         scoring.score_image(trained, SYSTEM, subject.copy.pixels(), subject.box),
     )
-    assert (stored.model, stored.clean_copy, found.box) == (
-        "default-1",
-        subject.copy.key,
-        subject.box,
-    )
+    assert (found.box, stored.stale) == (subject.box, False)
     assert found.scores == pytest.approx(fresh.scores, abs=1e-4)
     assert (found.mask != fresh.mask).mean() < 0.002
     np.testing.assert_allclose(found.score_map, fresh.score_map, atol=0.01)

@@ -19,7 +19,7 @@ from niceai.study import cases
 from niceai.study.actor import SYSTEM, NotAllowed
 from niceai.study.blinding import Material
 from niceai.study.modelling import extraction, models, predictions, scoring, training
-from niceai.study.unchecked import model_files, model_inputs, prediction_rows
+from niceai.study.unchecked import model_inputs, prediction_rows
 from tests import builders
 from tests.trained import populate, train
 
@@ -107,7 +107,7 @@ def test_the_published_recipe_equals_the_straightforward_pipeline(trained):
     assert set(diagnostics.counts["deep"]) <= set(diagnostics.correlations["deep"])
 
     scoring.predict(trained, SYSTEM, "C")
-    network = model_files.network_file(trained, model.network).read_bytes()
+    network = trained.network(model.network).read_bytes()
     reference = Straightforward(model.fitted, network)
     for subject in model_inputs.subjects(
         trained, cases.table(trained, SYSTEM, ["C"], *Material)[:4]
