@@ -1,6 +1,6 @@
 """What the datasets are made of, and whether they differ."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
@@ -11,7 +11,7 @@ from niceai.analysis.characteristics import Characteristic
 from niceai.analysis.keys import Trait
 from niceai.analysis.result import Result, TidyRows, tidy
 from niceai.nice import Histology
-from niceai.stats.contingency import ChiSquare, RankTest, chi_square, rank_test
+from niceai.stats.contingency import Contrast, chi_square, rank_test
 from niceai.stats.estimate import Estimate
 
 
@@ -20,7 +20,7 @@ class TraitCounts:
     name: str
     counts: dict[str, dict[str, int]]
     """Of lesions, by level and then by dataset."""
-    tests: dict[str, ChiSquare]
+    tests: dict[str, Contrast]
     """By pair of datasets, on the lesions where the trait is recorded."""
 
 
@@ -45,7 +45,7 @@ class ColumnSummary:
     """By level and then by dataset. Numbers have only the level `not recorded`."""
     quartiles: dict[str, Quartiles]
     """By dataset; empty for words."""
-    tests: dict[str, ChiSquare | RankTest]
+    tests: dict[str, Contrast]
     after_lock: bool
     """It was imported after one of the datasets was locked."""
 
@@ -75,7 +75,7 @@ class Cohort(Result):
         # A lesion that two datasets hold is described in both.
         apart = cases.groupby(["dataset", "lesion_pk"]).ngroup()
         views = cases.assign(dataset=dataset, lesion_pk=apart)[cases["counted"]]
-        lesions = traits.of_lesions(views, "dataset")
+        lesions = traits.of_lesions(views, "dataset", "group")
         known = [each.value for each in Histology if each is not Histology.UNKNOWN]
         histology = lesions["histology_class"].where(lesions["histology_class"].isin(known))
         described = {Trait.HISTOLOGY: histology.astype(pd.CategoricalDtype(known))}
@@ -86,9 +86,7 @@ class Cohort(Result):
             lesions=each["lesion_pk"].nunique().to_dict(),
             images=each["image_id"].nunique().to_dict(),
             cases=each.size().to_dict(),
-            traits=[
-                _counts(name, values, lesions["dataset"]) for name, values in described.items()
-            ],
+            traits=[_counts(name, values, lesions) for name, values in described.items()],
             columns=[_summary(column, cases.assign(dataset=dataset)) for column in columns],
         )
 
@@ -122,14 +120,13 @@ def _summary(column: Characteristic, cases: pd.DataFrame) -> ColumnSummary:
         rows["patient_pk"].fillna(-rows["lesion_pk"]) if column.per_patient else rows["lesion_pk"]
     )
     rows = rows.assign(whose=whose).sort_values("value").drop_duplicates(["dataset", "whose"])
+    rows = rows.assign(group=rows["whose"]) if column.per_patient else rows
     values, dataset = rows["value"], rows["dataset"]
     about = (column.name, "patient" if column.per_patient else "lesion")
     totals = dataset.value_counts(sort=False).to_dict()
     if not column.is_number:
-        counted = _counts(column.name, values, dataset)
-        return ColumnSummary(
-            *about, totals, counted.counts, {}, {**counted.tests}, column.after_lock
-        )
+        counted = _counts(column.name, values, rows)
+        return ColumnSummary(*about, totals, counted.counts, {}, counted.tests, column.after_lock)
     given = {name: values[dataset == name].dropna() for name in totals}
     lacking = {name: totals[name] - len(given[name]) for name in totals}
     return ColumnSummary(
@@ -141,18 +138,32 @@ def _summary(column: Characteristic, cases: pd.DataFrame) -> ColumnSummary:
             for name, each in given.items()
             if len(each)
         },
-        {f"{a} and {b}": rank_test(given[a], given[b]) for a, b in combinations(given, 2)},
+        _tests(rank_test, values.dropna(), rows),
         column.after_lock,
     )
 
 
-def _counts(name: str, values: pd.Series, dataset: pd.Series) -> TraitCounts:
+def _counts(name: str, values: pd.Series, whose: pd.DataFrame) -> TraitCounts:
+    dataset = whose["dataset"]
     counts = values.groupby([values, dataset], observed=False).size().unstack()
-    tests = {
-        f"{first} and {second}": chi_square(counts[first], counts[second])
-        for first, second in combinations(counts.columns, 2)
-    }
     rows = counts.to_dict("index")
     rows[traits.NOT_RECORDED] = values.isna().groupby(dataset, observed=False).sum().to_dict()
     present = {level: row for level, row in rows.items() if any(row.values())}
-    return TraitCounts(name, present, tests)
+    return TraitCounts(name, present, _tests(chi_square, values.dropna().cat.codes, whose))
+
+
+def _tests(
+    test: Callable[[pd.Series, pd.Series, pd.Series], Contrast],
+    values: pd.Series,
+    whose: pd.DataFrame,
+) -> dict[str, Contrast]:
+    """For each pair of datasets. `whose` has the `dataset` and the `group` of each value."""
+    rows, found = whose.loc[values.index, ["dataset", "group"]].assign(value=values), {}
+    # Each locked dataset numbers its groups for itself.
+    rows["group"] = rows.groupby(["dataset", "group"], observed=True).ngroup()
+    for first, second in combinations(rows["dataset"].cat.categories, 2):
+        pair = rows[rows["dataset"].isin([first, second])]
+        found[f"{first} and {second}"] = test(
+            pair["value"], pair["dataset"] == first, pair["group"]
+        )
+    return found

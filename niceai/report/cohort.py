@@ -10,7 +10,7 @@ from niceai.analysis.keys import Trait
 from niceai.analysis.traits import OTHERS
 from niceai.nice import Histology
 from niceai.report.table import FigureCell, ResultTable, p_value
-from niceai.stats.contingency import ChiSquare
+from niceai.stats.contingency import ChiSquare, Contrast
 from niceai.stats.estimate import Estimate
 
 TRAITS = {**{trait: trait.capitalize() for trait in Trait}, Trait.LIKENESS: "Training data"}
@@ -84,11 +84,7 @@ def tables(found: Cohort) -> list[ResultTable]:
     cells = pd.DataFrame(rows).T.fillna("").add_prefix("Dataset ").reset_index(names="Trait")
     tests = pd.DataFrame(
         {
-            trait_name(each.name): {
-                pair: p_value(test.p, test.reason)
-                + ("†" if isinstance(test, ChiSquare) and test.sparse else "")
-                for pair, test in each.tests.items()
-            }
+            trait_name(each.name): {pair: _p_values(test) for pair, test in each.tests.items()}
             for each in described
         }
     ).reset_index(names="Datasets")
@@ -97,6 +93,12 @@ def tables(found: Cohort) -> list[ResultTable]:
         ResultTable("Do the datasets differ?", tests, (_method(found),), key="cohort-differences"),
     )
     return [table for table in both if len(table.cells)]
+
+
+def _p_values(test: Contrast) -> str:
+    plain = "" if test.p == test.p_independent else f" ({p_value(test.p_independent)})"
+    sparse = "†" if isinstance(test, ChiSquare) and test.sparse else ""
+    return f"{p_value(test.p, test.reason)}{plain}{sparse}"
 
 
 def _quartiles(column: ColumnSummary) -> dict[str, dict[str, FigureCell]]:
@@ -135,6 +137,7 @@ def _method(found: Cohort) -> str:
     ranked = any(column.quartiles for column in found.columns)
     other = ", or the Mann-Whitney test for numbers" if ranked else ""
     return (
-        f"p from Pearson's chi-square test{other}, where the trait is recorded, taking lesions to "
-        "be independent. † An expected count is below 5, so p is rough."
+        f"p from Pearson's chi-square test{other}, where the trait is recorded. Where a patient "
+        "has several lesions it has Rao and Scott's correction, and brackets hold the p that takes "
+        "them to be independent, if that is lower. † An expected count is below 5, so p is rough."
     )
