@@ -134,7 +134,7 @@ def _share(
         return Estimate(value, n, low, high, groups)
 
     resampled = draws.estimate(top / np.where(bottom > 0, bottom, np.nan), reason, among)
-    if resampled.low is None or resampled.high is None or resampled.low == resampled.high:
+    if resampled.low is None or resampled.high is None:
         # Resampling cannot see a miss that never happened, nor vary a handful of patients.
         return Estimate(value, n, *wilson(value * groups, groups), groups)
     # Cases that share a patient must not look more certain than as many separate ones.

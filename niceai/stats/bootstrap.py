@@ -15,6 +15,8 @@ RESAMPLES = 2000
 SEED = 0
 LEAST_DEFINED = 0.95
 """With fewer defined resamples than this share, the rest would give a biased interval."""
+NO_SPREAD = "resampling does not vary it"
+_ROUNDING = 1e-9
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,8 @@ class Resamples:
         if groups < 2 or len(defined) < max(1, LEAST_DEFINED * len(drawn)):
             return Estimate(value, n, groups=groups, reason="too little data for an interval")
         low, high = np.quantile(defined, [0.025, 0.975])
+        if high - low < _ROUNDING:
+            return Estimate(value, n, groups=groups, reason=NO_SPREAD)
         return Estimate(value, n, float(low), float(high), groups)
 
 

@@ -1,7 +1,7 @@
 """Accuracy, precision, recall and F1 over several classes, for one caller or a panel's mean."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Final
 
 import numpy as np
@@ -53,10 +53,10 @@ def performance(
 
     def summary(top: NDArray[np.float64], bottom: NDArray[np.float64], reason: str) -> _ByClass:
         values = _ratio(top, bottom).mean(axis=0)
-        by_class = {name: _estimate(draws, values[:, i], reason) for i, name in enumerate(classes)}
-        return by_class | {MACRO: _estimate(draws, values.mean(axis=1), f"one class {reason}")}
+        by_class = {name: draws.estimate(values[:, i], reason) for i, name in enumerate(classes)}
+        return by_class | {MACRO: draws.estimate(values.mean(axis=1), f"one class {reason}")}
 
-    accuracy = _estimate(draws, _accuracies(truth, calls, draws), "a reader made no call")
+    accuracy = draws.estimate(_accuracies(truth, calls, draws), "a reader made no call")
     precision, recall = summary(hits, said, _NEVER_CALLED), summary(hits, there, _NO_CASE)
     if len(calls) == 1:
         # Plain proportions, which have an interval even when no call is right, or all are.
@@ -81,14 +81,7 @@ def lead(truth: ArrayLike, first: ArrayLike, second: ArrayLike, draws: Resamples
     """How much more accurate `first` is than `second` (a caller or a panel), case for case."""
     ours = np.where(np.atleast_2d(second) == MISSING, MISSING, first)
     ahead, behind = (_answered(truth, calls, draws) for calls in (ours, second))
-    return _estimate(behind[2], _accuracies(*ahead) - _accuracies(*behind), "no case in common")
-
-
-def _estimate(draws: Resamples, values: NDArray[np.float64], reason: str) -> Estimate:
-    found = draws.estimate(values, reason)
-    if found.low is not None and found.low == found.high:
-        return replace(found, low=None, high=None, reason="resampling does not vary it")
-    return found
+    return behind[2].estimate(_accuracies(*ahead) - _accuracies(*behind), "no case in common")
 
 
 def _answered(

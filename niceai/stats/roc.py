@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from niceai.stats.accuracy import Z_95, Groups, draws_for, wilson
 from niceai.stats.agreement.tally import centred_ranks, dot, ratio, sum_by
-from niceai.stats.bootstrap import Resamples
+from niceai.stats.bootstrap import NO_SPREAD, Resamples
 from niceai.stats.delong import DeLong, delong_test, placements, standard_error
 from niceai.stats.estimate import Estimate
 
@@ -86,11 +86,11 @@ def auroc(truth: ArrayLike, score: ArrayLike, groups: Groups = None) -> Estimate
         estimate = Estimate(value, n, max(0.0, value - half), min(1.0, value + half), n)
     else:
         return Estimate(value, len(truth), groups=len(truth), reason=_TOO_FEW)
-    if estimate.low is not None and estimate.low == estimate.high:
+    if estimate.reason == NO_SPREAD or estimate.low == estimate.high == value:
         # Perfect separation has no spread to measure. Disjoint pairs of patients still bound it.
         pairs = min(len(np.unique(draws.group[side])) for side in (truth, ~truth))
         low, high = wilson(value * pairs, pairs)
-        return replace(estimate, low=low, high=high)
+        return replace(estimate, low=low, high=high, reason=None)
     return estimate
 
 

@@ -8,6 +8,7 @@ from niceai.analysis.keys import Diagnosed
 from niceai.nice import LABELS
 from niceai.report.table import count
 from niceai.stats.agreement import Agreement
+from niceai.stats.bootstrap import NO_SPREAD
 from niceai.stats.estimate import Estimate
 
 FEWEST_CASES = 20
@@ -90,14 +91,15 @@ def strength(kappa: Estimate) -> str:
     """Such as `substantial`. Empty where the data are too few to judge."""
     if kappa.value is None or _is_vague(kappa):
         return ""
-    if kappa.low is not None and kappa.low <= 0:
+    if kappa.low is None or kappa.low <= 0:
         return "not shown to beat chance"
     return next((word for above, word in _WORDS if round(kappa.value, 2) > above), "slight")
 
 
 def _is_vague(kappa: Estimate) -> bool:
     if kappa.low is None or kappa.high is None:
-        return True
+        # A reader who always answers the same has a kappa of 0 in every resample.
+        return kappa.n < FEWEST_CASES or kappa.reason != NO_SPREAD or (kappa.value or 0) > 1e-9
     return kappa.n < FEWEST_CASES or kappa.high - kappa.low > WIDEST
 
 

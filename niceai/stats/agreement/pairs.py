@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from niceai.stats.agreement import pair_formulas
-from niceai.stats.agreement.sampled import Sampled
+from niceai.stats.agreement.sampled import SHARES, Sampled, fall_of
 from niceai.stats.agreement.tally import Floats, Tally
 from niceai.stats.bootstrap import Resamples
 from niceai.stats.estimate import Estimate
@@ -15,7 +15,6 @@ CORRELATIONS = ("spearman", "kendall")
 ORDINAL = (*CORRELATIONS, "weighted_kappa", "exact", "within_one")
 NOMINAL = ("cohen_kappa", "exact")
 
-_SHARES = ("exact", "within_one")
 _FORMULAS: dict[str, Callable[[Tally], Floats]] = {
     "spearman": pair_formulas.spearman,
     "kendall": pair_formulas.kendall,
@@ -72,8 +71,8 @@ def sample_pair(
     constant = [name for name, own in zip(names, pair.patterns.T, strict=True) if not np.ptp(own)]
     reason = f"{' and '.join(constant)} gave the same answer throughout"
     return {
-        measure: Sampled(_FORMULAS[measure](pair), used, reason)
-        if cases > 1 or measure in _SHARES
+        measure: Sampled(_FORMULAS[measure](pair), used, reason, fall_of(measure, pair))
+        if cases > 1 or measure in SHARES
         else Sampled.undefined(draws, used, f"{both} share only one case")
         for measure in measures
     }

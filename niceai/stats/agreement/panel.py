@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 import numpy as np
 
 from niceai.stats.agreement import panel_formulas
-from niceai.stats.agreement.sampled import Sampled
+from niceai.stats.agreement.sampled import Sampled, fall_of
 from niceai.stats.agreement.tally import Floats, Tally
 from niceai.stats.bootstrap import Resamples
 
@@ -42,9 +42,11 @@ def sample_panel(
         if used.sum() < 2:
             by = "every reader" if needs_all else "two readers"
             return Sampled.undefined(draws, used, f"fewer than two cases were read by {by}")
+        fall = fall_of(measure, tally)
         if needs_all:
             values = _ON_COMPLETE_CASES[measure](complete)
-            return Sampled(values, used, "the ratings do not tell the cases apart")
-        return Sampled(_ON_ALL_CASES[measure](tally, scale), used, "every answer is the same")
+            return Sampled(values, used, "the ratings do not tell the cases apart", fall)
+        values = _ON_ALL_CASES[measure](tally, scale)
+        return Sampled(values, used, "every answer is the same", fall)
 
     return {measure: sample(measure) for measure in measures}

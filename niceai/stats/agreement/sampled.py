@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
-from niceai.stats.agreement.tally import Floats
-from niceai.stats.bootstrap import Resamples
+from niceai.stats.accuracy import wilson
+from niceai.stats.agreement.tally import Floats, Tally
+from niceai.stats.bootstrap import NO_SPREAD, Resamples
 from niceai.stats.estimate import Estimate, number
+
+SHARES = ("exact", "within_one")
 
 
 @dataclass(frozen=True)
@@ -21,13 +24,42 @@ class Sampled:
     """Which cases it rests on."""
     reason: str
     """Why it is undefined, if it is."""
+    fall: float | None = None
+    """For a measure of agreement, about how far below 1 it lies per share of cases disagreed on."""
 
     @classmethod
     def undefined(cls, draws: Resamples, used: NDArray[np.bool_], reason: str) -> Sampled:
         return cls(np.full(len(draws.weights), np.nan), used, reason)
 
     def estimate(self, draws: Resamples) -> Estimate:
-        return draws.estimate(self.values, self.reason, among=self.used)
+        """Resampling cannot see a disagreement that never happened, so Wilson's limit bounds it.
+
+        As for a proportion, that is on the patients where the resamples are all alike, and
+        otherwise on the cases.
+        """
+        found = draws.estimate(self.values, self.reason, among=self.used)
+        if self.fall is None or not found.groups:
+            return found
+        seen = found.groups if found.low is None else found.n
+        limit = max(-1.0, 1 - self.fall * wilson(0, seen)[1])
+        if found.low is not None:
+            return replace(found, low=min(found.low, limit))
+        if found.reason == NO_SPREAD and np.isclose(self.values[0], 1):
+            return replace(found, low=limit, high=found.value, reason=None)
+        return found
+
+
+def fall_of(measure: str, tally: Tally) -> float:
+    """`Sampled.fall` for these ratings.
+
+    Kappa is 1 less the share disagreed on over the share that chance would give. The other
+    coefficients follow it where a reader who disagrees answers at random.
+    """
+    if measure in SHARES:
+        return 1.0
+    if measure.startswith("gwet"):
+        return 2.0  # Its chance term stays under a half, however rare a class is.
+    return 1 / (tally.apart_by_chance or np.nan)
 
 
 @dataclass(frozen=True)
@@ -49,8 +81,10 @@ class Mean:
             return cls(Estimate.undefined(reason or "it takes two readers"), None, 0, len(parts))
         values = np.array([part.values for part in defined])
         used = np.any([part.used for part in defined], axis=0)
+        falls = [part.fall for part in defined if part.fall]
+        fall = sum(falls) / len(falls) if falls else None
         return cls(
-            Sampled(values.mean(axis=0), np.asarray(used), "").estimate(draws),
+            Sampled(values.mean(axis=0), np.asarray(used), "", fall).estimate(draws),
             float(values[:, 0].std(ddof=1)) if len(defined) > 1 else None,
             len(defined),
             len(parts) - len(defined),

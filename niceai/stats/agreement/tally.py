@@ -55,6 +55,14 @@ class Tally:
         """The number of cases in each sample."""
         return np.asarray(self.counts.sum(axis=0))
 
+    @cached_property
+    def apart_by_chance(self) -> float:
+        """How often two ratings differ, if both are drawn from all those of the first sample."""
+        rated = ~np.isnan(self.patterns)
+        codes = np.unique(self.patterns[rated], return_inverse=True)[1]
+        totals = np.bincount(codes, (rated * self.counts[:, :1])[rated])
+        return 1 - float(np.square(totals / totals.sum()).sum())
+
     def mean(self, values: Floats) -> Floats:
         """The mean over cases of one value per pattern, in each sample."""
         return ratio(values @ self.counts, self.cases)

@@ -111,3 +111,30 @@ def test_one_patient_gives_a_value_but_no_interval():
     found = compare([1, 2, 3], [1, 3, 2], resample(["p"] * 3))["spearman"]
     assert (found.value, found.low, found.groups) == (0.5, None, 1)
     assert found.reason
+
+
+def test_perfect_agreement_is_bounded_by_the_disagreement_that_could_have_been_missed():
+    grades = np.arange(60) % 5 + 1
+    found = compare(grades, grades, resample(np.arange(60) // 2, resamples=50))
+    low = stats.binomtest(30, 30).proportion_ci(method="wilson").low
+    for measure, estimate in found.items():
+        expected = low if measure in ("exact", "within_one") else 1 - (1 - low) / 0.8
+        assert (estimate.low, estimate.high) == pytest.approx((expected, 1))
+        assert estimate.reason is None
+
+
+def test_any_other_figure_that_resampling_does_not_vary_has_no_interval():
+    kappa = compared([3] * 30, np.arange(30) % 5 + 1)["weighted_kappa"]
+    assert (kappa.value, kappa.low, kappa.high) == (pytest.approx(0), None, None)
+    assert kappa.reason == "resampling does not vary it"
+
+
+@pytest.mark.parametrize("kappa", [0.9, 0.97])
+def test_the_interval_covers_a_kappa_near_1(kappa):
+    rng, draws, covered = np.random.default_rng(0), resample(range(40), resamples=200), []
+    for _ in range(150):
+        first, guess = rng.random((2, 40)) < 0.3
+        second = np.where(rng.random(40) < kappa, first, guess)
+        (found,) = compare(first, second, draws, measures=["cohen_kappa"]).values()
+        covered.append(found.low <= kappa <= found.high)
+    assert np.mean(covered) >= 0.93
