@@ -126,7 +126,12 @@ def likely_encodings(content: bytes, code_pages: Sequence[str]) -> Iterator[str]
     lines = itertools.islice((line for line in io.BytesIO(content) if not line.isascii()), 1000)
     cells = (cell for cell in re.split(rb'[\0-\x1f;,"<>]', b"".join(lines)) if not cell.isascii())
     found = chardet.detect_all(
-        b" ".join(cells), ignore_threshold=True, include_encodings=code_pages, compat_names=False
+        b" ".join(cells),
+        ignore_threshold=True,
+        include_encodings=code_pages,
+        compat_names=False,
+        no_match_encoding=code_pages[0],
+        empty_input_encoding=code_pages[0],
     )
     names = (str(each["encoding"]).replace("big5hkscs", "cp950") for each in found)
     yield from (name for name in names if name in code_pages)
