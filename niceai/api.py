@@ -74,41 +74,46 @@ class Workspace:
 
         Args:
             datasets: One name or several. By default, all.
-            identifiers: Real patient ids, file names, dates and other imported columns, in place
-                of pseudonyms.
+            identifiers: Real patient ids, file names, dates, other imported columns and reasons,
+                and every case's id. Give the same to the tables that you join with this one.
 
         Example:
             study.cases("C")["histology_class"].value_counts()
         """
         return self._table("cases", datasets, identifiers=identifiers)
 
-    def reads(self, datasets: Datasets = None, *, history: bool = False) -> pd.DataFrame:
+    def reads(
+        self, datasets: Datasets = None, *, history: bool = False, identifiers: bool = False
+    ) -> pd.DataFrame:
         """Return one row for each read. `counted` marks those that agreement uses.
 
         Args:
             datasets: One name or several. By default, all.
             history: Every revision, and not only the last.
+            identifiers: Comments and every case's id, either of which could name a patient.
 
         Example:
             study.reads("B").query("counted").groupby("reader")["surface_type2"].mean()
         """
-        return self._table("grades", datasets, history=history)
+        return self._table("grades", datasets, history=history, identifiers=identifiers)
 
-    def consensus(self, datasets: Datasets = None, *, history: bool = False) -> pd.DataFrame:
+    def consensus(
+        self, datasets: Datasets = None, *, history: bool = False, identifiers: bool = False
+    ) -> pd.DataFrame:
         """Return one row for each decision of a meeting. The arguments are those of `reads`.
 
         Example:
             study.consensus("B")["outcome"].value_counts()
         """
-        return self._table("consensus", datasets, history=history)
+        return self._table("consensus", datasets, history=history, identifiers=identifiers)
 
-    def predictions(self, datasets: Datasets = None) -> pd.DataFrame:
+    def predictions(self, datasets: Datasets = None, *, identifiers: bool = False) -> pd.DataFrame:
         """Return the active model's answer for each case that it has scored.
 
         Example:
             study.cases("C").merge(study.predictions("C"), on="case_id")
         """
-        return self._table("predictions", datasets)
+        return self._table("predictions", datasets, identifiers=identifiers)
 
     def agreement(
         self, datasets: Datasets = None, *, readers: Sequence[str] | None = None

@@ -5,6 +5,8 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
+WITHHELD = "[withheld]"
+"""Stands in an export for a comment or a reason, which could name a patient."""
 _NO_ID_WORDS = (
     "unknown, unk, not known, not available, not recorded, not given, no id, na, none, null, nan, "
     "nil, missing, blank, empty, anonymous, anonymised, anonymized, anon, tbd, tbc, xx, xxx, xxxx, "

@@ -50,13 +50,14 @@ with right, reporting():
     with st.container(horizontal=True, gap="medium"):
         identifiers = st.checkbox(
             "Real patient ids and file names",
-            help="With examination dates and the imported table's other columns. Without this, "
-            "patients, lesions and files get pseudonyms, which are the same in every export.",
+            help="With examination dates, the imported table's other columns, comments and "
+            "reasons. Without this, patients, lesions and files get pseudonyms, which are the "
+            "same in every export, and comments and reasons are withheld.",
         )
         aliases = "aliases" in about.options and st.checkbox(
             "Aliases for case ids",
             not all(permit.allows(Material.CASE_IDS) for permit in chosen),
-            help="Use this where a case's id was made from a name, a file name or the diagnosis.",
+            help="For every case. An id that may hold a patient's id or name is replaced anyway.",
         )
         history = "history" in about.options and st.checkbox("Every revision")
         imported_boxes = "imported_boxes" in about.options and st.checkbox(

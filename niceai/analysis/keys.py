@@ -62,6 +62,7 @@ class ReadLeftOut(StrEnum):
     PRACTICE = "practice"
     ASSISTED = "assisted"
     EXCLUDED = "excluded"
+    WHICH_POLYP = "read_before_which_polyp"
     OTHER_LIGHT = "read_in_other_light"
     NOT_BLIND = "not_blind"
     REVISED = "revised"

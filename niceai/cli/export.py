@@ -24,7 +24,7 @@ def export(
     identifiers: Annotated[
         bool,
         typer.Option(
-            "--identifiers", help="Real patient ids, file names, dates and other columns."
+            "--identifiers", help="Real ids, file names, dates, other columns and comments."
         ),
     ] = False,
     aliases: Annotated[

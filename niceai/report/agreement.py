@@ -45,6 +45,7 @@ _LEFT_OUT = {
     ReadLeftOut.PRACTICE: "given in practice",
     ReadLeftOut.ASSISTED: "given with the AI",
     ReadLeftOut.EXCLUDED: "of cases that a coordinator excluded",
+    ReadLeftOut.WHICH_POLYP: "of cases that wait for somebody to say which polyp is meant",
     ReadLeftOut.OTHER_LIGHT: "of images in a light that does not count",
     ReadLeftOut.NOT_BLIND: "not blind",
     ReadLeftOut.REVISED: "revised later",

@@ -171,6 +171,7 @@ def _load(
         study, user, names, *seen, if_allowed=named, with_excluded=True, reads=every[:0]
     )
     every["reader"] = every["user_id"].map({key: label.name for key, label in labels.items()})
+    every["excluded_by"] = every["case_pk"].map(rows["excluded_by"])
     every["counted"] = every["case_pk"].isin(rows.index[rows["counted"]])
     if readers is not None:
         if strict and (strangers := sorted(set(readers) - set(every["reader"]))):

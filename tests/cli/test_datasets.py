@@ -30,7 +30,7 @@ def test_a_dataset_from_assignment_to_opening(niceai):
     niceai("withdraw C reader-2")
     assert "reader-1 has 4 of 4 cases left" in niceai("phase C open").stderr
     niceai("approve C")
-    niceai("practice C")
+    assert "nothing to practise on" in niceai("practice C").stderr
     assert json.loads(niceai("list --json").stdout) == [
         {
             "dataset": "C",

@@ -6,17 +6,18 @@ from pathlib import Path
 from zipfile import ZipFile
 
 import pytest
-from sqlalchemy import delete, select, text
+from sqlalchemy import delete, select, text, update
 from typer.testing import CliRunner
 
 from niceai.cli import app
 from niceai.errors import UserError
 from niceai.store import files
-from niceai.store.tables import Base, Case, Read
+from niceai.store.tables import Backup, Base, Case, Job, Read, now
 from niceai.study import access, backup, daily_backup, jobs, sessions, settings
 from niceai.study.actor import SYSTEM
 from niceai.study.exporting import exports
 from niceai.study.workspace import open_study
+from niceai.web import backups
 from tests.builders import PASSWORD, add_case, add_consensus, add_read, answers, assign
 
 
@@ -221,3 +222,29 @@ def test_the_server_keeps_a_few_daily_backups_and_a_faulty_one_displaces_none(st
     assert [a_day(), a_day()] == [[4, 3, 2, 1], [5, 3, 2, 1]]
     settings.change(study, SYSTEM, daily_backups=0)
     assert a_day() == [5, 3, 2, 1]
+
+
+def test_a_job_that_was_running_is_not_interrupted_in_the_restored_study(filled, tmp_path):
+    with filled.write() as session:
+        session.add(Job(kind="backup", work="", options={}))
+    backup.save(filled, SYSTEM, tmp_path / "b.zip")
+    backup.restore(tmp_path / "b.zip", tmp_path / "new")
+    with closing(open_study(tmp_path / "new")) as restored:
+        assert contents(restored)[0]["jobs"] == []
+
+
+def test_home_says_how_old_the_last_backup_is(filled, monkeypatch):
+    said = []
+    monkeypatch.setattr(backups.st, "caption", said.append)
+    monkeypatch.setattr(backups.st, "warning", lambda text: said.append(f"! {text}"))
+    backups.show_age(filled, SYSTEM)
+    backup.save_in_workspace(filled, SYSTEM)
+    backups.show_age(filled, SYSTEM)
+    with filled.write() as session:
+        session.execute(update(Backup).values(created_at=now() - timedelta(days=3)))
+    backups.show_age(filled, SYSTEM)
+    assert said == [
+        "There is no backup of this study yet.",
+        "The last backup is less than an hour old. Nothing has changed since.",
+        "! The last backup is 3 days old. Make one under Settings and backup.",
+    ]

@@ -74,6 +74,7 @@ def left_out(every: pd.DataFrame, counted: pd.DataFrame) -> dict[ReadLeftOut, in
         [
             *((rest["kind"] == kind, kind) for kind in kinds),
             (rest["kind"].isin(("diagnosis", "procedure")), ReadLeftOut.NO_GRADES),
+            (rest["excluded_by"] == "which_polyp", ReadLeftOut.WHICH_POLYP),
             (~rest["included"], ReadLeftOut.EXCLUDED),
             (~rest["counted"], ReadLeftOut.OTHER_LIGHT),
             (~rest["blind"], ReadLeftOut.NOT_BLIND),

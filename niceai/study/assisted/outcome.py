@@ -17,7 +17,7 @@ from niceai.study.assisted import rounds
 from niceai.study.blinding import TELLING, Material
 from niceai.study.evaluation import locks
 from niceai.study.modelling import models
-from niceai.study.unchecked import user_rows
+from niceai.study.unchecked import chosen_cases, user_rows
 from niceai.study.workspace import Study
 
 
@@ -84,9 +84,9 @@ def _answers(
         study, user, summary.dataset, Material.HISTOLOGY, *materials, with_excluded=True
     )
     table["arm"] = table["arm"].map({False: Arm.PLAIN, True: Arm.EXPLAINED})
-    columns = rows[["name", "histology_class", "included", "group", "truth"]]
-    table = table.astype({"case_pk": int}).join(
-        columns.rename(columns={"name": "case_id"}), on="case_pk"
-    )
+    telling = rows["alias"].isin(chosen_cases.with_telling_ids(study))
+    rows["case_id"] = rows["name"].mask(telling, rows["alias"])
+    columns = rows[["case_id", "histology_class", "included", "group", "truth"]]
+    table = table.astype({"case_pk": int}).join(columns, on="case_pk")
     # A case that has moved to another dataset keeps its answers, but is under that one's blinding.
     return table.assign(included=table["included"].eq(True))

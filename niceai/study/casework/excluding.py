@@ -11,7 +11,7 @@ from niceai.study.workspace import Study
 def exclude(study: Study, user: Actor, aliases: Collection[str], reason: str) -> int:
     """Leave these cases out of reading, training and every figure. Say how many were not yet."""
     if not reason.strip():
-        raise UserError("Give a reason. It is kept with the case, and exported with it.")
+        raise UserError("Give a reason. It is kept with the case.")
     return _set_excluded(study, user, aliases, reason.strip())
 
 

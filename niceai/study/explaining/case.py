@@ -18,7 +18,7 @@ from niceai.study.explaining import fidelity
 from niceai.study.modelling import models, predictions
 from niceai.study.modelling.models import StoredModel
 from niceai.study.reading.views import light_of, others
-from niceai.study.unchecked import audit, user_rows
+from niceai.study.unchecked import audit, chosen_cases, user_rows
 from niceai.study.workspace import Study
 
 COMPARED = (Material.AI, Material.READS, Material.HISTOLOGY, Material.CASE_IDS)
@@ -136,6 +136,8 @@ def for_sheet(
         audit.record(
             session, user, "sheet downloaded", dataset_id=permit.dataset_id, case_pk=case_pk
         )
+    if alias in chosen_cases.with_telling_ids(study):
+        comparison = replace(comparison, case_id=alias)
     if permit.approved:
         return comparison
     why = f"No image: a coordinator has yet to approve the images of dataset {permit.name}."

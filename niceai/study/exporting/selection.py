@@ -16,10 +16,13 @@ from niceai.study import access, cases
 from niceai.study.actor import SYSTEM, Actor
 from niceai.study.blinding import DatasetAccess, Material
 from niceai.study.modelling import models
+from niceai.study.reading.answers import REASONS
+from niceai.study.unchecked.unboxed import WHICH_POLYP
 from niceai.study.workspace import Study
 
-_TYPED = ("histology", "location", "morphology", "excluded")
-"""A case's details that are free text, and so can hold a patient's id."""
+_TYPED = ("histology", "location", "morphology")
+"""A case's details that are kept as they were typed, and so can hold a patient's id."""
+_OUR_WORDS = ("", *REASONS, WHICH_POLYP)
 
 
 @dataclass(frozen=True)
@@ -27,7 +30,7 @@ class Request:
     datasets: tuple[str, ...] = ()
     """None named means all that have cases."""
     identifiers: bool = False
-    """Real patient ids, lesion ids and file names, with dates and the table's other columns."""
+    """Real patient ids, lesion ids and file names, dates, other columns, comments and reasons."""
     aliases: bool = False
     """Name cases by their random alias, since a case's id can hold anything."""
     history: bool = False
@@ -73,6 +76,13 @@ class ExportedCases:
         }
         return table.assign(**cleaned)
 
+    def without_remarks(self, table: pd.DataFrame, *columns: str) -> pd.DataFrame:
+        """The table with what people wrote in these columns withheld: no rule finds every name."""
+        for name in () if self.request.identifiers else columns:
+            written = table[name].notna() & ~table[name].isin(_OUR_WORDS)
+            table = table.assign(**{name: table[name].mask(written, ids.WITHHELD)})
+        return table
+
 
 def allowed(
     study: Study, user: Actor, request: Request, *materials: Material
@@ -114,11 +124,15 @@ def choose(
         rows["lesion_id"] = found["lesion"].where(rows["lesion_id"].notna())
         if (telling := found["id_tells_patient"].eq(True)).any() and not request.aliases:
             rows["case_id"] = rows["case_id"].mask(telling, rows["alias"])
-            notes.append(f"Cases named by alias, as their id holds a patient's: {telling.sum()}.")
+            notes.append(
+                f"Cases named by alias, as their id may hold a patient's id or name: "
+                f"{telling.sum():,}. An export with real identifiers has their ids."
+            )
     chosen = ExportedCases(
         study, user, request, permits, rows.sort_values("case_id"), withheld, notes
     )
-    return replace(chosen, cases=chosen.without_ids(chosen.cases, *_TYPED))
+    rows = chosen.without_remarks(chosen.without_ids(chosen.cases, *_TYPED), "excluded")
+    return replace(chosen, cases=rows)
 
 
 def image_stems(chosen: ExportedCases) -> pd.Series:

@@ -31,7 +31,10 @@ _READ = (
     *("kind", "source", "blind", "revision", "cannot_assess", "suspect_type3", "suspect_serrated"),
     *("diagnosis", "high_confidence", "comment", "seconds"),
 )
-_WITHHELD = frozenset({*columns_of(Material.IDENTIFIERS), "case_id", "extra", "image", "file"})
+_WITHHELD = (
+    *columns_of(Material.IDENTIFIERS),
+    *("case_id", "extra", "image", "file", "comment", "reason", "excluded", "cannot_assess"),
+)
 
 
 def cases(chosen: ExportedCases) -> pd.DataFrame:
@@ -87,7 +90,7 @@ def grades(chosen: ExportedCases) -> pd.DataFrame:
     last = pd.concat(queries.last_blind(reads, kind) for kind in (PRIMARY, DIAGNOSIS, PROCEDURE))
     reads["counted"] = reads.index.isin(last.index) & in_counted_light
     table = _revisions(
-        chosen, chosen.without_ids(reads, "comment", "cannot_assess"), ["reader", "kind"]
+        chosen, chosen.without_remarks(reads, "comment", "cannot_assess"), ["reader", "kind"]
     )
     how = [*_READ, "dataset", "counted", "saved_at", "guidance"]
     columns = table.astype({"guidance": "Int64"})[
@@ -104,7 +107,7 @@ def consensus(chosen: ExportedCases) -> pd.DataFrame:
     with chosen.study.read() as session:
         decisions = queries.frame(session, query.where(Case.dataset_id.in_(chosen.dataset_ids)))
         people = user_rows.reader_labels(session, hide_names=False)
-    table = _revisions(chosen, chosen.without_ids(decisions, "reason"), [])
+    table = _revisions(chosen, chosen.without_remarks(decisions, "reason"), [])
     table["present"] = [", ".join(people[each].name for each in ids) for ids in table["present"]]
     table["recorded_by"] = [
         SYSTEM.name if pd.isna(who) else people[who].name for who in table["user_id"]
@@ -149,6 +152,9 @@ def audit(chosen: ExportedCases) -> pd.DataFrame:
     if chosen.request.identifiers:
         return events
     events = events.assign(**{name: events[name].map(_redacted) for name in ("before", "after")})
+    # These events hold the bare reason.
+    reasons = events["action"].isin(("case excluded", "case brought back"))
+    events.loc[reasons] = chosen.without_remarks(events[reasons], "before", "after")
     return chosen.without_ids(events, "before", "after")
 
 

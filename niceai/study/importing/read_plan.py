@@ -172,9 +172,10 @@ def _stored_histories(session: Session) -> dict[tuple[int | str, str, str], list
 
 
 def _unmask(row: _Row, old: list[_StoredRead]) -> None:
-    """The study's own export is no revision, although it has no patient's id in a comment."""
+    """The study's own export is no revision, although it has withheld a comment."""
+    likeliest = sorted(old, key=lambda r: (r.revision != row.record.revision, -r.revision))
     for name in ("comment", "cannot_assess"):
-        texts = (read.content[_COMPARED.index(name)] for read in reversed(old))
+        texts = (read.content[_COMPARED.index(name)] for read in likeliest)
         row.values[name] = next(
             (t for t in texts if stands_for(row.values[name], t)), row.values[name]
         )

@@ -240,7 +240,9 @@ def _is_masked(case: StoredCase, name: str, value: Any) -> bool:
 
 
 def stands_for(exported: object, held: object) -> bool:
-    """Whether a text is the `held` one, with "[patient id]" where an export took one out."""
+    """Whether a text is the `held` one, as an export gives it: withheld, or without patient ids."""
+    if exported == ids.WITHHELD:
+        return held is not None
     if not (isinstance(exported, str) and isinstance(held, str) and "[patient id]" in exported):
         return False
     start, _, end = exported.partition("[patient id]")

@@ -14,7 +14,7 @@ from niceai.study.meeting.agenda import DECIDED, Agenda, DecisionState, agenda, 
 from niceai.study.meeting.quorum import QuorumCounts, quorum_counts
 from niceai.study.meeting.screen import Revision, ShownRevote
 from niceai.study.reading.work import PRIMARY
-from niceai.study.unchecked import user_rows
+from niceai.study.unchecked import chosen_cases, user_rows
 from niceai.study.workspace import Study
 
 
@@ -77,6 +77,7 @@ def record(study: Study, user: Actor, dataset: str) -> MeetingRecord:
     listed = agenda(study, user, dataset)
     histories = _histories(study, listed)
     names, disputes = (listed.cases[column].to_dict() for column in ("name", "reasons"))
+    names |= {alias: alias for alias in names.keys() & chosen_cases.with_telling_ids(study)}
     in_dataset = Case.dataset_id == listed.permit.dataset_id
     blind_reads = select(Case.alias, Read).join(Case).where(in_dataset, Read.blind)
     reads: dict[str, list[Read]] = defaultdict(list)
@@ -100,11 +101,11 @@ def record(study: Study, user: Actor, dataset: str) -> MeetingRecord:
             )
     own = {each.key: each.label for each in questions.listed(study, user, with_retired=True)}
     counts = _tally(study, listed, histories)
-    return MeetingRecord(listed.permit.name, counts, minutes, _revotes(study, listed), own)
+    return MeetingRecord(listed.permit.name, counts, minutes, _revotes(study, listed, names), own)
 
 
-def _revotes(study: Study, listed: Agenda) -> list[tuple[str, ShownRevote]]:
-    permit, cases = listed.permit, listed.cases["name"].to_dict()
+def _revotes(study: Study, listed: Agenda, cases: dict[str, str]) -> list[tuple[str, ShownRevote]]:
+    permit = listed.permit
     shown = (Case.dataset_id == permit.dataset_id) & (Revote.state == "shown")
     with study.read() as session:
         labels = user_rows.reader_labels(session, hide_names=permit.hides_names)

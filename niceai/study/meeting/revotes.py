@@ -5,7 +5,7 @@ from typing import Any
 
 from sqlalchemy import select
 
-from niceai.errors import UserError
+from niceai.errors import UserError, some
 from niceai.store.tables import Case, Consensus, Revote, Vote
 from niceai.study import access, questions
 from niceai.study.actor import Actor
@@ -13,7 +13,7 @@ from niceai.study.blinding import Phase
 from niceai.study.meeting.agenda import reads_of
 from niceai.study.meeting.attendance import is_unblinded, readers_among, recording
 from niceai.study.meeting.choices import Choices, asked_of, checked_choices
-from niceai.study.meeting.room import chaired, room
+from niceai.study.meeting.room import MeetingRoom, chaired, room
 from niceai.study.unchecked import audit, user_rows
 from niceai.study.workspace import Study
 
@@ -23,7 +23,7 @@ FEWEST_VOTES = 2
 def call_revote(study: Study, user: Actor, alias: str, tab: str) -> None:
     """Ask the dataset's readers who are present to grade the case again, each in private.
 
-    Until the dataset is open, somebody who has seen what tells the diagnosis has no vote.
+    Until the dataset is open, there is none while somebody present knows the diagnosis.
     """
     with study.write() as session:
         permit, case_pk = access.require_case(study, user, alias)
@@ -34,18 +34,19 @@ def call_revote(study: Study, user: Actor, alias: str, tab: str) -> None:
         if not asked_of(reads, questions.listed(study, user)):
             raise UserError("Nobody graded this case, so there is nothing to vote on.")
         present = [user_rows.named(session, name).id for name in sitting.present]
-        voters = sorted(
-            each
-            for each in readers_among(session, permit, present)
-            if permit.phase is Phase.OPEN or not is_unblinded(session, permit, each)
+        voters, blind = (
+            sorted(readers_among(session, permit, present)),
+            permit.phase is not Phase.OPEN,
         )
+        if blind:
+            _require_blind(sitting)
         if len(voters) < FEWEST_VOTES:
             raise UserError(
-                f"A re-vote takes {FEWEST_VOTES} of the dataset's readers who are still blind. "
+                f"A re-vote takes {FEWEST_VOTES} of the dataset's readers. "
                 "Each votes in a browser of their own, after pressing Join the meeting."
             )
         revisions = select(Consensus.revision).filter_by(case_pk=case_pk)
-        after, blind = max(session.scalars(revisions), default=0), permit.phase is not Phase.OPEN
+        after = max(session.scalars(revisions), default=0)
         session.add(
             Revote(case_pk=case_pk, after=after, blind=blind, voters=voters, user_id=user.id)
         )
@@ -62,6 +63,8 @@ def vote(study: Study, user: Actor, dataset: str, revote_id: int, choices: Choic
             raise UserError("You were not among the readers present when this re-vote was called.")
         if revote.blind and is_unblinded(session, permit, user.id):
             raise UserError("You have seen what tells the diagnosis, so your vote cannot count.")
+        if revote.blind and (sitting := room(study, user, dataset)):
+            _require_blind(sitting)
         reads = reads_of(session, session.get_one(Case, revote.case_pk))
         asked = asked_of(reads, questions.listed(study, user))
         checked = checked_choices(study, user, choices, asked)
@@ -95,6 +98,15 @@ def cancel_revote(study: Study, user: Actor, dataset: str, revote_id: int, tab: 
             session.delete(each)
         about: dict[str, Any] = {"dataset_id": recording(study, user, dataset).dataset_id}
         audit.record(session, user, "re-vote cancelled", **about, case_pk=revote.case_pk)
+
+
+def _require_blind(sitting: MeetingRoom) -> None:
+    """The votes start the decision, so nobody who could sway them may know the answer."""
+    if sitting.unblinded:
+        raise UserError(
+            f"Nobody can vote blind with {some(sitting.unblinded)} present, having seen what tells "
+            "the diagnosis. They can leave, or the chair can take them out of the meeting."
+        )
 
 
 def _open(study: Study, user: Actor, dataset: str, revote_id: int) -> Revote:

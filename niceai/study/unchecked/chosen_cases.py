@@ -33,6 +33,12 @@ def by_alias(study: Study, user: Actor, session: Session, aliases: Collection[st
     return found
 
 
+def with_telling_ids(study: Study) -> set[str]:
+    """The aliases of the cases whose id stays out of any file that leaves the study."""
+    with study.read() as session:
+        return set(session.scalars(select(Case.alias).where(Case.id_tells_patient)))
+
+
 def remove(session: Session, case_pks: Sequence[int]) -> list[Image]:
     """Delete these cases, and the records that only they used. Gives the images among those."""
     for some in _batches(case_pks):

@@ -10,6 +10,7 @@ from niceai.report.figures import agreement as figures
 from niceai.study import access, agreement, datasets
 from niceai.study.actor import SYSTEM
 from niceai.study.blinding import Material
+from niceai.study.unchecked.unboxed import WHICH_POLYP
 from tests.builders import add_case, add_consensus, add_read, assign, set_phase
 
 GRADES = np.random.default_rng(0).integers(1, 6, (8, 3, 6))
@@ -52,6 +53,7 @@ def test_only_the_last_blind_primary_read_counts_and_the_rest_are_listed(study, 
     add_read(study, cases[0], readers[0], [4] * 6, kind="repeat")
     add_read(study, cases[1], readers[1], None, cannot_assess="blurred")
     add_read(study, add_case(study, excluded="withdrawn"), readers[0])
+    add_read(study, add_case(study, excluded=WHICH_POLYP), readers[0])
     found = agreement.between_readers(study, SYSTEM, "C")
     assert found.ratings["surface_type1"].loc[cases[0].alias, "reader-1"] == 2
     assert found.left_out[ReadLeftOut.REVISED] == 2
@@ -60,6 +62,7 @@ def test_only_the_last_blind_primary_read_counts_and_the_rest_are_listed(study, 
         "reads that were not blind": 1,
         "repeat reads": 1,
         "reads of cases that a coordinator excluded": 1,
+        "read_before_which_polyp": 1,
         "reads marked cannot assess": 1,
     }
     pairs = found.grades.categories["surface_type1"].pairs

@@ -71,7 +71,9 @@ def test_the_ai_comes_only_after_the_first_answer_and_neither_answer_changes(stu
     trials.answer_first(study, reader, following.alias, ADENOMA)
     assert turn(study, reader).advice.with_reasons != advice.with_reasons
 
+    builders.change(study, Case.alias == first.alias, case_id="Smith_John_1")
     kept = outcome.answers(study, SYSTEM).iloc[0]
+    assert kept["case_id"] == first.alias
     assert (kept["before"], kept["before_confident"]) == ("hyperplastic", False)
     assert (kept["after"], kept["after_confident"]) == ("adenoma", True)
     assert outcome.outcome(study, SYSTEM).unfinished == 1

@@ -168,17 +168,17 @@ def test_an_id_that_holds_the_patients_reaches_only_those_who_may_see_that(train
 
     def tells(user):
         shown = [
-            sheet.of_case(trained, user, name),
             tables.calls(caselist.listed(trained, user, "C")).to_csv(),
             presentations.case_ids(trained, user, [name])[name],
             reference.similar(trained, user, explained)["adenoma"][0].case_id,
             agreement.between_readers(trained, user, "C").names.to_csv(),
-            minutes(trained, user, "C"),
             cases.table(trained, user, "C", Material.CASE_IDS).to_csv(),
         ]
         return {"h1234567" in text for text in shown}
 
     assert (tells(people.coordinator), tells(people.guest)) == ({True}, {False})
+    chief = people.coordinator
+    assert "h1234567" not in sheet.of_case(trained, chief, name) + minutes(trained, chief, "C")
     assert case.compared(trained, people.reader, name).case_id == name
     assert cases.alias_of(trained, people.coordinator, "h1234567-2") == name
     with pytest.raises(UserError, match="no case"):

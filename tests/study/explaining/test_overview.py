@@ -87,6 +87,10 @@ def test_filters_find_the_wrong_the_disputed_and_the_unsure(trained):
     assert wrong.matches(CATEGORY) == whole.matches(CATEGORY)
     assert wrong.others[0].name == "consensus, else readers' mean"
 
+    harmless = everything[(everything["AI"] == "hyperplastic") & ~everything.index.isin(disputed)]
+    change(trained, harmless.index[0], histology_class="cancer")
+    assert harmless.index[0] in kept(Only.WRONG)
+
 
 def test_the_quick_list_of_ids_is_the_full_lists(trained, people):
     change(trained, "C-001", excluded="blurred")

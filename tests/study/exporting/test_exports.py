@@ -15,6 +15,7 @@ from niceai.box import BOX_COLUMNS, Box
 from niceai.errors import UserError
 from niceai.imaging.synthetic import Look, draw_frame
 from niceai.store import queries
+from niceai.store.tables import Read
 from niceai.study import access, audit_log, datasets, images, lettering
 from niceai.study.actor import SYSTEM, NotAllowed
 from niceai.study.blinding import Material
@@ -96,7 +97,7 @@ def contents(export):
 @pytest.mark.parametrize("suffix", [".csv", ".xlsx"])
 def test_cases_and_grades_come_back_unchanged(filled, other, tmp_path, suffix, history):
     sent = save(filled, "images", tmp_path / "out.zip", identifiers=True)
-    grades = save(filled, "grades", tmp_path / f"grades{suffix}", history=history)
+    grades = save(filled, "grades", tmp_path / f"grades{suffix}", history=history, identifiers=True)
     import_cases(other, SYSTEM, Upload.of_path(sent))
     import_grades(other, SYSTEM, grades)
 
@@ -117,7 +118,9 @@ def test_importing_a_studys_own_export_changes_nothing(filled, tmp_path, suffix,
         filled, SYSTEM, list(browsing.browse(filled, SYSTEM, "C")["alias"])[:1], "blurred"
     )
     cases = save(filled, "cases", tmp_path / "out" / f"cases{suffix}", identifiers=identifiers)
-    grades = save(filled, "grades", tmp_path / "out" / f"grades{suffix}")
+    with filled.write() as session:
+        session.get_one(Read, 1).comment = "an earlier revision's"
+    grades = save(filled, "grades", tmp_path / "out" / f"grades{suffix}", history=True)
     assert not import_cases(filled, SYSTEM, Upload.of_path(cases)).changes_anything
     assert not import_grades(filled, SYSTEM, grades).changes_anything
 
@@ -193,7 +196,9 @@ def test_a_later_spelling_of_a_patients_id_gets_the_same_pseudonym(filled):
 
 
 def test_a_formula_stays_text_in_a_workbook(filled, tmp_path):
-    sheet = openpyxl.load_workbook(save(filled, "grades", tmp_path / "grades.xlsx")).active
+    sheet = openpyxl.load_workbook(
+        save(filled, "grades", tmp_path / "grades.xlsx", identifiers=True)
+    ).active
     (cell,) = (cell for row in sheet.iter_rows() for cell in row if FORMULA in str(cell.value))
     assert cell.data_type == "s"
 
@@ -309,15 +314,19 @@ def test_the_meetings_exclusions_are_shown_and_their_reads_still_count(study, re
 
 
 @pytest.mark.parametrize("kind", ["cases", "grades", "consensus", "audit"])
-def test_no_patients_id_goes_out_in_a_case_id_or_in_free_text(study, readers, kind):
+def test_no_patients_id_or_name_goes_out_in_a_case_id_or_in_free_text(study, readers, kind):
     for case_id, patient_id in (("7654321_1", "0007654321"), ("12-345-678_p1", "12345678")):
         case = builders.add_case(study, case_id=case_id, patient_id=patient_id)
-    builders.add_read(study, case, readers[0], comment="like 7654321's")
-    builders.add_consensus(study, case, reason="as in 12 345 678")
-    excluding.exclude(study, SYSTEM, [case.alias], "same polyp as 0007654321 first image")
+    named = builders.add_case(study, case_id="Smith_John_1", file_name="Smith_John_1.jpg")
+    for each in (case, named):
+        builders.add_read(study, each, readers[0], comment="like Smith's, 7654321")
+        builders.add_consensus(study, each, reason="as in Mr Smith, 12 345 678")
+    details.correct(study, SYSTEM, case.alias, location="as 7654321")
+    excluding.exclude(study, SYSTEM, [case.alias], "same polyp as Smith 0007654321 first image")
     text = exports.prepare(study, SYSTEM, kind).content.to_csv()
-    assert "[patient id]" in text
-    assert not re.search(r"7654321|12.?345.?678", text)
+    assert "[withheld]" in text and case.alias in text
+    assert not re.search(r"7654321|12.?345.?678|Smith", text)
+    assert "Smith" in table(study, kind, identifiers=True).to_csv()
 
 
 def test_a_missing_original_is_named_before_a_download_begins(study):

@@ -285,11 +285,22 @@ def test_the_chair_can_go_on_without_a_voter_or_cancel(study, readers, case):
     assert "reader-" not in repr(hidden)
 
 
-def test_a_reader_who_has_seen_the_histology_has_no_vote(study, coordinator, readers, case):
-    blindness.record_seen(study, coordinator, "C", ["reader-3"], [Material.HISTOLOGY])
+def test_nobody_votes_while_somebody_present_has_seen_the_histology(
+    study, coordinator, readers, case
+):
+    chair, _, third = readers
+    blindness.record_seen(study, coordinator, "C", [third.name], [Material.HISTOLOGY])
     sit(study, *readers)
-    call(study, readers[0], case)
-    assert meeting.room(study, readers[0], "C").revote.waiting == ("reader-1", "reader-2")
+    with pytest.raises(UserError, match="Nobody can vote blind with reader-3 present"):
+        call(study, chair, case)
+    meeting.leave(study, third, "C")
+    revote = call(study, chair, case)
+    meeting.join(study, third, "C")
+    with pytest.raises(UserError, match="Nobody can vote blind with reader-3 present"):
+        meeting.vote(study, chair, "C", revote, grades(1))
+    meeting.leave(study, third, "C")
+    meeting.vote(study, chair, "C", revote, grades(1))
+    assert meeting.room(study, chair, "C").revote.waiting == ("reader-2",)
 
 
 def test_erasure_takes_votes_and_names_the_drafts_to_forget(study, coordinator, readers, case):
