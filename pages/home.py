@@ -61,12 +61,9 @@ if user.is_coordinator:
 if user.is_coordinator and any(each.cases for each in standings):
     # Filled last, as it is the slowest part.
     with overview:
-        if warm_up.is_done():
-            home.show_overview(study, user)
-        else:
-            warm_up.redraw_when_done("Loading the readers' progress and the results…")
+        home.show_overview(study, user)
 
 if user.is_coordinator or any(
     each.permit.phase in (Phase.ADJUDICATING, Phase.OPEN) for each in standings
 ):
-    warm_up.start()
+    warm_up.load_in_browser(after_ms=500)

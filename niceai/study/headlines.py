@@ -4,19 +4,15 @@ They are those whose material the user has seen before and may still see. An eva
 be locked already, since a first sight would lock it.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
-from niceai.study import datasets
+from niceai.analysis.agreement import AnswerAgreement, BetweenReaders
+from niceai.analysis.evaluation import Evaluation
+from niceai.study import agreement, datasets
 from niceai.study.actor import SYSTEM, Actor, require_coordinator
 from niceai.study.blinding import Material
+from niceai.study.evaluation import evaluating, locks
 from niceai.study.workspace import Study
-
-if TYPE_CHECKING:
-    from niceai.analysis.agreement import AnswerAgreement, BetweenReaders
-    from niceai.analysis.evaluation import Evaluation
 
 
 @dataclass(frozen=True)
@@ -30,12 +26,6 @@ class Headlines:
 def headlines(study: Study, user: Actor) -> Headlines:
     require_coordinator(user, "see the headline results")
     seen = {permit.name: permit.exposed & permit.allowed for permit in datasets.listed(study, user)}
-    if not any(Material.READS in materials for materials in seen.values()):
-        return Headlines()
-    # Late: a study with nothing to show does not wait for the statistics to load.
-    from niceai.study import agreement
-    from niceai.study.evaluation import evaluating, locks
-
     read = [
         p.name for p in agreement.answered_datasets(study, user) if Material.READS in seen[p.name]
     ]

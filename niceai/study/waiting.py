@@ -8,8 +8,9 @@ from sqlalchemy import func, select
 
 from niceai.store.included import is_included
 from niceai.store.tables import Case, Model, PredictionRow, Proposal, Round
-from niceai.study import datasets
+from niceai.study import datasets, meeting
 from niceai.study.actor import SYSTEM, Actor, require_coordinator
+from niceai.study.assisted import rounds
 from niceai.study.blinding import DatasetAccess, Material, Phase
 from niceai.study.reading import progress
 from niceai.study.unchecked import unboxed
@@ -57,8 +58,6 @@ def workloads(study: Study, user: Actor) -> list[Workload]:
     with study.read() as session:
         running = session.execute(select(Round.id, Round.dataset_id).filter_by(ended_at=None)).all()
     for number, dataset_id in running:
-        from niceai.study.assisted import rounds  # Late: it needs pandas.
-
         found += [
             Workload(reader, permits[dataset_id], done, total, in_round=True)
             for reader, done, total in rounds.progress(study, user, number).to_numpy().tolist()
@@ -104,7 +103,5 @@ def waiting(study: Study, user: Actor, work: list[Workload]) -> list[Waiting]:
 def _disputes(study: Study, permit: DatasetAccess) -> int:
     if permit.phase is not Phase.ADJUDICATING or not permit.allows(Material.READS):
         return 0
-    from niceai.study import meeting  # Late: it needs pandas.
-
     # The system looks, so that nobody is recorded as having seen a read.
     return len(meeting.agenda(study, SYSTEM, permit.name).among(*meeting.LEFT))

@@ -67,8 +67,8 @@ def main() -> None:
     widgets.begin_page(page.url_path)
     actions.begin_page(user.name)
     job_progress.announce_endings(study, user)
-    if page.url_path not in ("", "grade"):
-        warm_up.wait()
+    if navigation.BY_NAME[page.url_path or "home"].charted:
+        warm_up.load_in_browser()
     with widgets.reporting():
         page.run()
     actions.end_page()
@@ -81,6 +81,7 @@ def parts(address: Address | None = None) -> dict[str, Any]:
     address = address or Address()
     study = served_study()
     upkeep.start(study)
+    warm_up.load_in_server()
     if sessions.needs_first_account(study):
         token = sessions.new_setup_token(study)
         print(f"One-time token for the first account: {token}", file=sys.stderr, flush=True)

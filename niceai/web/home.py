@@ -6,6 +6,8 @@ from itertools import groupby
 import streamlit as st
 
 from niceai.errors import counted
+from niceai.report import lock
+from niceai.report.verdicts import agreement, evaluation
 from niceai.study import headlines
 from niceai.study.actor import Actor
 from niceai.study.blinding import Phase
@@ -77,10 +79,6 @@ def _show_results(study: Study, user: Actor) -> None:
             "pages. Home never shows you a result first, as that could cost you your blindness."
         )
         return
-    # Late, as in `headlines`.
-    from niceai.report import lock
-    from niceai.report.verdicts import agreement, evaluation
-
     for each in found.evaluations:
         scope = each.scope
         _link("evaluation", f"Dataset {scope.dataset}: {lock.label(scope).lower()}", scope.dataset)

@@ -33,7 +33,7 @@ def _form(request: Request, error: str = "", name: str = "", status: int = 200) 
         shortest=accounts.SHORTEST_PASSWORD,
         synthetic=settings.get(study).synthetic,
         notice=NOT_A_DEVICE,
-        scripts=warm_up.scripts("index"),
+        scripts=warm_up.scripts("index", *warm_up.CHART_SCRIPTS),
         error=error,
         name=name,
     )

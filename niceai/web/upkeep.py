@@ -6,6 +6,7 @@ from threading import Thread
 
 from niceai.study import daily_backup, lettering
 from niceai.study.actor import SYSTEM
+from niceai.study.importing.originals import clear_up
 from niceai.study.workspace import Study
 
 _EVERY_SECONDS = 300
@@ -20,8 +21,6 @@ def start(study: Study) -> None:
         while True:
             time.sleep(_EVERY_SECONDS)
             try:
-                from niceai.study.importing.originals import clear_up  # Late: it loads NumPy.
-
                 clear_up(study, SYSTEM)
                 daily_backup.start_if_due(study, SYSTEM)
             except Exception:

@@ -1,60 +1,50 @@
-"""Load the statistics and figures, here and in the browser, while a user chooses where to go.
+"""Load the statistics and figures ahead of the first page that needs them, here and in browsers."""
 
-Loading them at start would hold up the sign-in page, and readers never need them.
-"""
-
+import gc
 import json
 from functools import cache
 from importlib import import_module
 from importlib.resources import files
-from threading import Event, Lock, Thread
 
+import plotly.graph_objects as go
 import streamlit as st
 from streamlit.components.v2.types import ComponentRenderer
 
+from niceai.report.figures import theme
+
 _MODULES = (
-    "niceai.study.evaluation.evaluating",
+    "niceai.report.figures.evaluation",
     "niceai.report.verdicts.evaluation",
     "niceai.web.agreement",
-    "niceai.web.meeting.screen",
     "niceai.web.assisted",
-    "niceai.web.rounds",
-    "niceai.web.explaining.details",
     "niceai.web.evaluation",
-    "niceai.report.figures.evaluation",
+    "niceai.web.explaining.details",
+    "niceai.web.home",
+    "niceai.web.meeting.screen",
+    "niceai.web.rounds",
 )
-# Streamlit fetches these with the first chart or table; Plotly's alone is 5 MB.
-_SCRIPTS = ("PlotlyChart", "DataFrame")
-_FETCH = """export default function () {{
+CHART_SCRIPTS = ("PlotlyChart", "DataFrame")
+"""Streamlit fetches these only with the first chart or table, and Plotly's alone is 5 MB."""
+_FETCH = """export default function ({{ data }}) {{
   const folder = document.querySelector("script[type=module][src]").src;
-  for (const name of {names}) setTimeout(() => import(new URL(name, folder).href), 100);
+  for (const name of {names}) setTimeout(() => import(new URL(name, folder).href), data.wait);
 }}
 """
-_loading, _loaded = Lock(), Event()
 
 
-def start() -> None:
-    _fetcher()(key="warm-up")
-    if not is_done() and _loading.acquire(blocking=False):
-        Thread(target=_load, daemon=True).start()
+def load_in_server() -> None:
+    """Call before serving: two threads that import one package can each see it half made."""
+    for name in _MODULES:
+        import_module(name)
+    # Plotly reads its template and its validators on first use.
+    theme.styled(go.Figure([go.Scatter(), go.Bar(), go.Heatmap()])).to_json()
+    # All of this stays for good, so the collector need not look at it again.
+    gc.freeze()
 
 
-def is_done() -> bool:
-    return _loaded.is_set()
-
-
-@st.fragment(run_every=0.5)
-def redraw_when_done(meanwhile: str) -> None:
-    """For a part of a page that needs the statistics, so that the rest does not wait for them."""
-    if is_done():
-        st.rerun()
-    st.caption(meanwhile)
-
-
-def wait() -> None:
-    """Two threads that import one package at once can each see it half made."""
-    with _loading:
-        pass
+def load_in_browser(*, after_ms: int = 0) -> None:
+    """Loading holds up the browser for most of a second, so Home lets itself be drawn first."""
+    _fetcher()(key="warm-up", data={"wait": after_ms})
 
 
 @cache
@@ -66,18 +56,5 @@ def scripts(*stems: str) -> list[str]:
 
 @cache
 def _fetcher() -> ComponentRenderer:
-    js = _FETCH.format(names=json.dumps(scripts(*_SCRIPTS)))
+    js = _FETCH.format(names=json.dumps(scripts(*CHART_SCRIPTS)))
     return st.components.v2.component("niceai_warm_up", js=js)
-
-
-def _load() -> None:
-    try:
-        for name in _MODULES:
-            import_module(name)
-        # Plotly reads its template and its validators on first use.
-        import_module("niceai.report.figures.theme").styled(
-            import_module("plotly.graph_objects").Figure()
-        )
-    finally:
-        _loaded.set()
-        _loading.release()

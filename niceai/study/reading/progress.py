@@ -141,7 +141,7 @@ def phase_warnings(study: Study, user: Actor, dataset: str, phase: Phase) -> lis
 
 
 def _undecided(study: Study, dataset: str) -> list[str]:
-    from niceai.study import meeting  # Late: serving readers needs no pandas.
+    from niceai.study import meeting  # Late: `dataset assign` needs no pandas.
 
     # A count shows nobody's read, so the coordinator is not recorded as having seen any.
     left = len(meeting.agenda(study, SYSTEM, dataset).among(*meeting.LEFT))

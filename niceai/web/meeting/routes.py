@@ -3,10 +3,11 @@
 from starlette.requests import Request
 from starlette.responses import JSONResponse, PlainTextResponse, Response
 from starlette.routing import Route, WebSocketRoute
-from starlette.websockets import WebSocket
 
 from niceai.errors import UserError
 from niceai.study import images
+from niceai.study.meeting import orphaned_drafts
+from niceai.web.meeting import link
 
 _MOST_DRAFTS = 100
 
@@ -20,19 +21,11 @@ def _view(request: Request) -> Response:
 
 
 def _orphaned(request: Request) -> Response:
-    from niceai.study.meeting import orphaned_drafts  # Late: it loads pandas.
-
     names = [name for name in request.query_params.getlist("draft") if name.isprintable()]
     if len(names) > _MOST_DRAFTS:
         return PlainTextResponse(f"Ask about {_MOST_DRAFTS} drafts at a time.", 422)
     return JSONResponse(orphaned_drafts(request.state.study, request.state.user, names))
 
 
-async def _link(socket: WebSocket) -> None:
-    from niceai.web.meeting.link import serve  # Late, for the same reason.
-
-    await serve(socket)
-
-
 ROUTES = [Route("/meeting/views/{alias}", _view), Route("/meeting/orphaned", _orphaned)]
-LINK = WebSocketRoute("/meeting/link", _link)
+LINK = WebSocketRoute("/meeting/link", link.serve)
