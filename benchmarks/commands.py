@@ -1,13 +1,15 @@
 """The commands' half of `benchmarks.scale`. Run in turn, they build the study for the pages."""
 
+import os
+import shutil
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import chdir, closing
 from pathlib import Path
 
 import pandas as pd
 
-from benchmarks import generated_work, harness
+from benchmarks import generated_study, generated_work, harness
 from benchmarks.memory import peak_mb
 from benchmarks.pages import PASSWORD
 from niceai.imaging.clip_files import encode_clip
@@ -16,48 +18,87 @@ from niceai.study.unchecked import lettering_check
 from niceai.study.workspace import open_study
 
 
-def time_commands(folder: Path) -> None:
+def time_building(folder: Path) -> None:
+    """Make `workspace` from the generated inputs, with the commands that work on every picture."""
+    with chdir(folder):
+        _run("workspace", "user add coordinator --role coordinator --password-stdin")
+        _time([("workspace", _building())])
+
+
+def time_commands(folder: Path, inputs: Path) -> None:
+    """Finish the study in `workspace` for the pages, with all other commands."""
     with chdir(folder):
         Path("out").mkdir()
         frames = draw_clip(draw_frame(Look(), seed=0), 50)
         Path("out/clip.mp4").write_bytes(encode_clip(frames, 25))
         Path("out/clip.csv").write_text("case_id,image\nclip,clip.mp4\n")
-        cases = pd.read_csv("cases.csv")
-        _run("workspace", "user add coordinator --role coordinator --password-stdin")
-        base = min(_run("workspace", "user list")[0] for _ in range(3))
-        print(f"\n{'Command':<64}{'Seconds':>9}{'Ratio':>8}{'Peak MB':>9}")
-        for workspace, commands in (
-            ("workspace", _building(cases["case_id"].iloc[-1])),
-            ("out/restored", _changing(*cases.loc[0, ["case_id", "patient_id"]])),
-            ("out/empty", ["model import out/model.zip"]),
-        ):
-            for command in commands:
-                seconds, peak = _run(workspace, command)
-                print(f"{command:<64}{seconds:9.2f}{seconds / base:8.1f}{peak:9.0f}", flush=True)
+        cases = pd.read_csv(inputs / "cases.csv")
+        tested = cases.loc[cases["dataset"] == "C", "case_id"].iloc[-2]
+        changing = _changing(*cases.loc[0, ["case_id", "patient_id"]])
+        _time(
+            [
+                ("workspace", _finishing(tested, inputs / "grades.csv")),
+                ("out/restored", changing),
+                ("out/empty", ["model import out/model.zip"]),
+            ]
+        )
+        shutil.rmtree("out")
 
 
-def _run(workspace: str, command: str) -> tuple[float, float]:
-    """Seconds, and the peak memory in MB."""
-    start = time.perf_counter()
+def _time(stages: list[tuple[str, Iterable[str]]]) -> None:
+    base = min(_run("workspace", "user list")[0] for _ in range(3))
+    print(f"\n{'Command':<64}{'Seconds':>9}{'Ratio':>8}{'CPU':>8}{'Peak MB':>9}")
+    for workspace, commands in stages:
+        for command in commands:
+            seconds, cpu, peak = _run(workspace, command)
+            figures = f"{seconds:9.2f}{seconds / base:8.1f}{cpu:8.1f}{peak:9.0f}"
+            print(f"{command[:63]:<64}{figures}", flush=True)
+
+
+def _run(workspace: str, command: str) -> tuple[float, float, float]:
+    """Seconds on the clock, seconds of all cores together, and the peak memory in MB."""
+    start, before = time.perf_counter(), _cpu()
     peak = peak_mb([*harness.NICEAI, "--workspace", workspace, *command.split()], typed=PASSWORD)
-    return time.perf_counter() - start, peak
+    return time.perf_counter() - start, _cpu() - before, peak
 
 
-def _building(case: str) -> Iterator[str]:
+def _cpu() -> float:
+    return os.times().children_user + os.times().children_system
+
+
+def _building() -> Iterator[str]:
+    yield "import cases cases.csv"
+    generated_work.stop_lettering_check(Path("workspace"))
+    with closing(open_study(Path("workspace"))) as study:
+        lettering_check.mark_as_drawn(study)
+        yield from ("import grades grades.csv", "dataset phase B adjudicating")
+        yield "dataset phase C adjudicating"
+        generated_work.hold_meetings(study)
+    yield from (
+        "boxes learn",
+        f"boxes propose --dataset {generated_study.UNBOXED}",
+        "train",
+        "predict --dataset C",
+        "predict",
+        "train --recipe default",  # Again, with every image measured already.
+        "model compare default-1 default-2",
+        "model use default-1",
+        "model delete default-2",
+        "evaluate --cross-validate --dataset B",
+        "logistic --dataset C --protocol published",
+    )
+    with closing(open_study(Path("workspace"))) as study:
+        generated_work.train_comparators(study)
+
+
+def _finishing(case: str, grades: Path) -> Iterator[str]:
     yield from (
         "--help",
         "doctor",
         "user add newcomer --password-stdin",
         "user invite newcomer",
         "user list",
-        "import cases cases.csv",
-    )
-    generated_work.stop_lettering_check(Path("workspace"))
-    with closing(open_study(Path("workspace"))) as study:
-        lettering_check.mark_as_drawn(study)
-    yield from (
-        "import grades grades.csv",
-        "import diagnoses grades.csv --dry-run",
+        f"import diagnoses {grades} --dry-run",
         "question preset JNET",
         "question add Mucus",
         "question retire Mucus",
@@ -69,15 +110,7 @@ def _building(case: str) -> Iterator[str]:
         "dataset progress A",
         "case list",
         "agreement",
-        "boxes learn",
-        "boxes propose --dataset C",
-        "train",
-        "predict --dataset B",
-        "predict --dataset C",
-        "train --recipe default",  # Again, with every image measured already.
-        "model compare default-1 default-2",
-        "model use default-1",
-        "model delete default-2",
+        "predict",  # Nothing is left to score.
         "model list",
         "model show",
         "model export --out out/model.zip",
@@ -86,7 +119,6 @@ def _building(case: str) -> Iterator[str]:
         "lock C",
         "evaluate",
         "evaluate --primary",
-        "evaluate --cross-validate --dataset B",
         f"explain {case}",
     )
     with closing(open_study(Path("workspace"))) as study:
@@ -94,7 +126,6 @@ def _building(case: str) -> Iterator[str]:
         yield f"round start C newcomer {' '.join(generated_work.TRAINEES)}"
         generated_work.answer_round(study)
         yield from ("round list", "round result", "round export --out out/round.csv")
-        yield "logistic --dataset C --protocol published"
         generated_work.fill_other_pages(study)
     yield from ("dataset phase B open", "dataset phase C open", "dataset approve C")
     yield "minutes C --out out/minutes.html"

@@ -108,7 +108,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         data = options.data or Path(scratch, "data")
         if options.data is None:
-            generated_study.write(data, 1, 0, {"B": 240, "C": 300})
+            generated_study.write(data, {"B": 240, "C": 300})
         build(Path(scratch, "study"), data)
         measure(Path(scratch, "study"), options.cases)
 

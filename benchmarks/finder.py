@@ -17,11 +17,11 @@ import numpy as np
 import pandas as pd
 import torch
 
+from niceai.batches import in_batches
 from niceai.box import BOX_COLUMNS, Box
 from niceai.imaging.clean import clean
 from niceai.imaging.decode import Pixels, decode
 from niceai.model import network
-from niceai.model.batches import in_batches
 from niceai.model.finder import fitting, windows
 from niceai.model.finder.finding import Backbone, Finder
 from niceai.model.finder.fitting import TrainingFrame

@@ -7,10 +7,12 @@ from pathlib import Path
 import numpy as np
 from sqlalchemy import select, update
 
+from benchmarks.generated_study import READERS
 from niceai.store.tables import Case, Dataset, Trial, User, now
-from niceai.study import accounts, jobs, lettering
+from niceai.study import accounts, jobs, lettering, meeting
 from niceai.study.actor import SYSTEM, Role
 from niceai.study.assisted import trials
+from niceai.study.evaluation import comparators
 from niceai.study.explaining import presentations
 from niceai.study.logistic import runs, workspace_cases
 from niceai.study.workspace import Study, open_study
@@ -24,6 +26,17 @@ def stop_lettering_check(workspace: Path) -> None:
         jobs.cancel(study, SYSTEM, lettering.JOB)
         while (status := jobs.status(study, SYSTEM, lettering.JOB)) and status.active:
             time.sleep(0.1)
+
+
+def hold_meetings(study: Study) -> None:
+    """A consensus on every case but those on which two readers are three grades apart."""
+    for dataset in ("B", "C"):
+        meeting.accept_together(study, SYSTEM, dataset, tolerance=2, present=READERS)
+
+
+def train_comparators(study: Study) -> None:
+    """Not by `evaluate --train`, which would lock C before it is multiplied."""
+    comparators.train(study, SYSTEM, ["classical"])
 
 
 def add_trainees(study: Study) -> None:

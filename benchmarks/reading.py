@@ -93,7 +93,7 @@ def prepare(study: Study, frames: Sequence[Path], scratch: Path) -> None:
     for name in READERS:
         accounts.add(study, SYSTEM, name, Role.READER, PASSWORD)
     assignments.assign(study, SYSTEM, "Frames", READERS)
-    generated_study.write(scratch, 1, 0, sizes={"A": 300, "B": 60})
+    generated_study.write(scratch, {"A": 300, "B": 60})
     import_cases(study, SYSTEM, Upload.of_path(scratch / "cases.csv"))
     import_grades(study, SYSTEM, scratch / "grades.csv")
 

@@ -1,14 +1,12 @@
 """Lines of text anywhere in a clip. One that shows on any frame is painted out on all."""
 
-import os
-from collections import deque
 from collections.abc import Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Final
 
 import numpy as np
 from PIL import Image
 
+from niceai.batches import in_batches
 from niceai.box import Box
 from niceai.imaging.clean import clean
 from niceai.imaging.clip import Clip
@@ -20,7 +18,6 @@ from niceai.imaging.video import Video
 
 SECONDS_APART: Final = 0.5
 
-_THREADS: Final = min(os.cpu_count() or 1, 4)
 _LEGIBLE: Final = 3
 _CUT: Final = 40
 """From one frame to the next, a mean change of this many levels is another scene."""
@@ -38,14 +35,7 @@ def find_in_clip(video: Video, clip: Clip, *, cut: bool = True) -> FoundLetterin
         return seen
 
     legible: list[Box] = []
-    found: list[FoundLettering] = []
-    waiting: deque[Future[FoundLettering]] = deque()
-    with ThreadPoolExecutor(_THREADS) as pool:
-        for pixels in _searched(video, clip):
-            waiting.append(pool.submit(search, pixels))
-            if len(waiting) > _THREADS:
-                found.append(waiting.popleft().result())
-        found += [each.result() for each in waiting]
+    found = list(in_batches(lambda batch: [search(*batch)], _searched(video, clip), 1))
     # Of many frames, a few have glare that passes for a line. It must not cost every frame a polyp.
     marked = [line for each in found for line in each.lines]
     lines = joined(

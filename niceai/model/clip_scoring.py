@@ -8,10 +8,10 @@ from statistics import fmean, median
 import numpy as np
 
 from niceai import nice
+from niceai.batches import in_batches
 from niceai.imaging.crop import Crop, crop
 from niceai.model import scoring
 from niceai.model.answer import Unmeasurable, decide
-from niceai.model.batches import in_batches
 from niceai.model.fitted import FittedModel
 from niceai.model.following import Followed
 from niceai.model.limits import BLUR

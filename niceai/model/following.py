@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
+from niceai.batches import in_batches
 from niceai.box import Box
 from niceai.imaging.clip import Clip
 from niceai.imaging.decode import Pixels
 from niceai.imaging.tracking import Grey, Tracker, glance
-from niceai.model.batches import in_batches
 from niceai.model.finder.found import SURE, FoundBox, Sighting
 from niceai.model.track import MOST_MOMENTS
 

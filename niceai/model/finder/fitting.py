@@ -8,11 +8,11 @@ from itertools import count
 import numpy as np
 from PIL import Image
 
+from niceai.batches import in_batches
 from niceai.box import Box
 from niceai.errors import UserError
 from niceai.extras import ai_extra
 from niceai.imaging.decode import Pixels
-from niceai.model.batches import in_batches
 from niceai.model.finder import windows
 from niceai.model.finder.card import LEAST_FRAMES
 from niceai.model.finder.finding import Backbone, Look, new_heads

@@ -55,7 +55,7 @@ def propose(
     With `boxed_too`, also at those that came with a box, so that the two can be compared.
     A run that was stopped goes on from where it was.
     """
-    from niceai.model.batches import in_batches
+    from niceai.batches import in_batches
 
     require_coordinator(user, "have boxes proposed")
     access.require_one(study, user, dataset, Material.PROGRESS)

@@ -1,13 +1,13 @@
 """Files on their way in, each image checked once."""
 
 import hashlib
-import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Final, TypeVar
 
+from niceai.batches import usable_cores
 from niceai.box import Box
 from niceai.formats import case_files
 from niceai.formats.bundle import Bundle
@@ -22,7 +22,6 @@ from niceai.progress import Progress
 T = TypeVar("T")
 
 _BATCH: Final = 128
-_THREADS: Final = min(os.cpu_count() or 1, 8)
 
 
 @dataclass(frozen=True, slots=True)
@@ -150,7 +149,7 @@ def in_threads(
     work: Callable[[str], T], items: Sequence[str], step: str, progress: Progress
 ) -> Iterator[T]:
     """In order, and a batch at a time: memory stays level, and `progress` can cancel."""
-    with ThreadPoolExecutor(_THREADS) as pool:
+    with ThreadPoolExecutor(usable_cores()) as pool:
         for start in range(0, len(items), _BATCH):
             progress(step, start / len(items))
             yield from pool.map(work, items[start : start + _BATCH])

@@ -1,6 +1,5 @@
 """Searching stored images for lettering, and painting out what is found."""
 
-import os
 from collections.abc import Collection, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass, replace
@@ -10,6 +9,7 @@ from typing import Any, Final
 from sqlalchemy import ColumnElement, Select, exists, func, select, update
 from sqlalchemy.orm import Session
 
+from niceai.batches import usable_cores
 from niceai.box import Box
 from niceai.errors import UserError
 from niceai.imaging.clip import Clip
@@ -24,7 +24,6 @@ from niceai.study.workspace import Study
 _BATCH: Final = 48
 _NEIGHBOURS: Final = 200
 """A frame's layout is learnt from this many of its size and dataset, imported nearest to it."""
-_THREADS: Final = min(os.cpu_count() or 1, 4)
 _LAYOUT_FRAMES: Final = 10
 """Enough to learn a layout from."""
 _UNCHECKED: Final = Image.lettering.is_(None)
@@ -75,7 +74,7 @@ def check(study: Study, dataset_ids: Collection[int] | None, progress: Progress)
     order = Image.id.asc() if dataset_ids is None else Image.id.desc()
     unreadable: set[int] = set()
     done = 0
-    with ThreadPoolExecutor(_THREADS) as pool:
+    with ThreadPoolExecutor(usable_cores()) as pool:
         while True:
             with study.read() as session:
                 left = [n for n in session.scalars(waiting.order_by(order)) if n not in unreadable]
