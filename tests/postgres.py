@@ -5,11 +5,15 @@ import uuid
 from contextlib import contextmanager
 
 import psycopg
+import pytest
 from sqlalchemy import make_url
 
 from niceai.study.workspace import DATABASE_SETTING
 
 SERVER = os.environ.get("NICEAI_TEST_POSTGRES")
+not_again = pytest.mark.skipif(
+    bool(SERVER), reason="its time goes to the model, and quicker tests make its queries here"
+)
 
 
 @contextmanager

@@ -21,7 +21,7 @@ from niceai.store.tables import Case, PredictionRow
 from niceai.study.actor import SYSTEM
 from niceai.study.explaining import case, uploads
 from niceai.study.modelling import extraction, models, predictions, scoring
-from tests import builders
+from tests import builders, postgres
 from tests.study.explaining.cases import alias
 from tests.trained import FRAME
 
@@ -29,6 +29,7 @@ MIDDLING = Look(3, 3, 3, 3, 3, 3)
 SEEDS = range(4)
 
 
+@postgres.not_again
 def test_the_bars_sum_to_the_score_and_leave_little_over(trained):
     fitted = models.active_model(trained, SYSTEM).fitted
     stored = builders.answers(trained, "C")
@@ -83,6 +84,7 @@ def tinted(seed):
     ],
     ids=["white pits", "brown vessels", "fine dots", "tint"],
 )
+@postgres.not_again
 def test_changing_one_property_moves_the_matching_idea_most(trained, pair, category, idea):
     def ideas(pixels, box):
         return uploads.explained(trained, SYSTEM, pixels, box).explanation.account(category).ideas
@@ -91,6 +93,7 @@ def test_changing_one_property_moves_the_matching_idea_most(trained, pair, categ
     assert moves.abs().idxmax() == idea and moves[idea] > 0, moves
 
 
+@postgres.not_again
 def test_blurring_the_places_for_adenoma_lowers_the_score_more_than_blurring_others(trained):
     rng, told, others = np.random.default_rng(0), [], []
     for seed in range(6):
@@ -129,6 +132,7 @@ def test_the_fidelity_beside_a_case_is_measured_on_its_own_dataset(trained):
     assert not fidelity("C-000").is_enough
 
 
+@postgres.not_again
 def test_random_weights_destroy_the_maps_and_a_little_noise_does_not(trained):
     model = models.active_model(trained, SYSTEM)
     fitted, recipe = model.fitted, model.fitted.recipe

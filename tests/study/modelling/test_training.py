@@ -20,7 +20,7 @@ from niceai.study.actor import SYSTEM, NotAllowed
 from niceai.study.blinding import Material
 from niceai.study.modelling import extraction, models, predictions, scoring, training
 from niceai.study.unchecked import model_inputs, prediction_rows
-from tests import builders
+from tests import builders, postgres
 from tests.trained import populate, train
 
 
@@ -49,6 +49,7 @@ def test_the_model_learns_and_says_what_from(trained):
     assert {path.suffix for path in trained.models.glob("*/*")} == {".json", ".safetensors"}
 
 
+@postgres.not_again
 def test_the_test_sets_labels_change_no_prediction(trained):
     before = scored(trained)
     builders.change(trained, Case.id.in_(of("C")), histology_class="cancer")
@@ -58,6 +59,7 @@ def test_the_test_sets_labels_change_no_prediction(trained):
     pd.testing.assert_frame_equal(scored(trained), before, check_exact=True)
 
 
+@postgres.not_again
 def test_shuffled_labels_bring_the_test_auroc_down_to_chance(trained, monkeypatch):
     truth, rows = (
         cases.table(trained, SYSTEM, ["C"], *Material)["truth"],
@@ -92,6 +94,7 @@ def test_a_new_grade_refits_without_the_network_or_the_radiomics(trained, monkey
     pd.testing.assert_series_equal(after["surface_type1"], before["surface_type1"])
 
 
+@postgres.not_again
 def test_the_published_recipe_equals_the_straightforward_pipeline(trained):
     model = train(trained, "published", max_epochs=1)
     card, diagnostics = (
@@ -209,6 +212,7 @@ def test_only_a_coordinator_trains_or_scores(study, readers):
             work(study, readers[0])
 
 
+@postgres.not_again
 def test_weights_come_from_a_folder_without_the_hub(trained, tmp_path, monkeypatch):
     fetched = weights.weights_file(DEFAULT.backbone)
     monkeypatch.setattr(weights, "_from_hub", None)
