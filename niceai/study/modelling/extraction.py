@@ -23,11 +23,11 @@ from numpy.typing import NDArray
 from PIL import Image
 from safetensors import SafetensorError
 
+from niceai.batches import in_batches, in_processes
 from niceai.box import Box
 from niceai.errors import UserError
 from niceai.imaging.crop import Crop, crop
 from niceai.model import variations
-from niceai.model.batches import in_batches
 from niceai.model.linear import Linear
 from niceai.model.maps import Activation
 from niceai.model.measuring import Measurement, measure
@@ -92,7 +92,7 @@ def extract(
     heads: Sequence[Linear] = (),
 ) -> Iterator[Extracted | Failed]:
     """In order. Only a few batches are in memory, however many cases there are."""
-    return in_batches(_Extractor(study, recipe, network_digest, heads), subjects, BATCH)
+    return in_processes(_Extractor(study, recipe, network_digest, heads), subjects, BATCH)
 
 
 def extra_crops(
