@@ -9,8 +9,13 @@ from niceai.report.meeting import how_decided
 from niceai.report.verdicts.agreement import own_diagnosis, verdict
 from niceai.study import access, agreement, meeting
 from niceai.study.blinding import Material
-from niceai.web import answer_agreement
-from niceai.web.agreement import choose_measure, explore_pairs, show_headline, show_kappa
+from niceai.web.agreement import (
+    choose_measure,
+    explore_pairs,
+    show_answers,
+    show_headline,
+    show_kappa,
+)
 from niceai.web.next_steps import show_most_pressing
 from niceai.web.result_tables import show_result, show_verdict
 from niceai.web.session import current
@@ -38,7 +43,7 @@ def show_categories() -> None:
 def show_diagnosis() -> None:
     if result.shared:
         show_result(wording.diagnosis(result))
-    answer_agreement.show(study, user, chosen, readers)
+    show_answers(study, user, chosen, readers)
     folded({"Against histology: adenoma or hyperplastic": show_histology}, "agreement")
 
 

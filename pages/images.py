@@ -13,10 +13,11 @@ from niceai.study.next_steps import Step
 from niceai.web import actions
 from niceai.web.image_editor import open_image, show_editor
 from niceai.web.importing import lookalike_table
+from niceai.web.job_progress import job_panel
 from niceai.web.navigation import page
 from niceai.web.next_steps import show_most_pressing, show_next
 from niceai.web.session import current
-from niceai.web.widgets import choose_dataset, job_panel, menu, table, tabs
+from niceai.web.widgets import choose_dataset, grid, menu, table, tabs
 
 COLUMNS = 6
 A_PAGE = 3 * COLUMNS
@@ -119,11 +120,10 @@ def show_gallery() -> None:
         st.markdown(f"Page {number} of {pages:,}")
     shown = listed[(number - 1) * A_PAGE : number * A_PAGE]
     copies = images.of_cases(study, user, [image.alias for image in shown])
-    for start in range(0, len(shown), COLUMNS):
-        for column, image in zip(st.columns(COLUMNS), shown[start:], strict=False):
-            with column.container(gap=None):
-                show_picture(copies[image.alias])
-                show_label(image, copies[image.alias])
+    for image, cell in zip(shown, grid(COLUMNS), strict=False):
+        with cell.container(gap=None):
+            show_picture(copies[image.alias])
+            show_label(image, copies[image.alias])
 
 
 def show_picture(copy: images.CleanCopy) -> None:

@@ -5,6 +5,7 @@ import streamlit as st
 from niceai.study import datasets
 from niceai.study.logistic import runs
 from niceai.web import logistic, widgets
+from niceai.web.job_progress import job_panel
 from niceai.web.session import current
 
 study, user = current()
@@ -21,7 +22,7 @@ else:
         "be read, and see how it does beside the endoscopists."
     )
     form = st.container(border=True, width=760)
-running = widgets.job_panel(study, user, runs.JOB, what="The logistic study")
+running = job_panel(study, user, runs.JOB, what="The logistic study")
 with form, widgets.reporting():
     permits = [permit for permit in datasets.listed(study, user) if not permit.practice]
     logistic.ask_for_run(study, user, permits, running=running)

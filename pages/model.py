@@ -8,12 +8,13 @@ import streamlit as st
 
 from niceai.study import access, settings
 from niceai.study.modelling import models, runs
+from niceai.web.job_progress import job_panel
 from niceai.web.model import building, running
 from niceai.web.model.conclusion import show_conclusion
 from niceai.web.navigation import page
 from niceai.web.session import current
 from niceai.web.text import plain
-from niceai.web.widgets import folded, job_panel, tabs
+from niceai.web.widgets import folded, tabs
 
 
 def link_logistic() -> None:

@@ -7,6 +7,7 @@ import streamlit as st
 
 from niceai.study import backup, jobs, settings
 from niceai.web import actions, backups, widgets
+from niceai.web.job_progress import job_panel
 from niceai.web.reading import asking
 from niceai.web.session import current
 
@@ -87,7 +88,7 @@ def show_settings() -> None:
             "grading. It is saved inside the workspace, so keep a copy on another disk."
         )
         backups.show_age(study, user)
-        if not widgets.job_panel(study, user, backup.JOB, what="The backup"):
+        if not job_panel(study, user, backup.JOB, what="The backup"):
             actions.button(
                 "Back up now",
                 actions.new("A backup"),

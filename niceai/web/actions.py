@@ -1,6 +1,6 @@
 """The one way that a page writes: a button or a form that knows what it is about.
 
-    model = actions.Target(f"Model {name}", models.is_active, study, user, name)
+    model = actions.Target(f"Model {name}", models.get_model, study, user, name)
     actions.button(
         "Delete", model, lambda: models.delete(study, user, name),
         confirm=f"This removes {name} and its predictions for good.", done=f"Deleted {name}.",

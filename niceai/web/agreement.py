@@ -1,5 +1,7 @@
 """The parts of the agreement page."""
 
+from collections.abc import Collection, Iterable
+
 import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
@@ -7,13 +9,14 @@ import streamlit as st
 from niceai.analysis.agreement import AnswerAgreement, BetweenReaders
 from niceai.analysis.keys import Diagnosed
 from niceai.nice import GRADES, LABELS
+from niceai.report import agreement as wording
 from niceai.report.figures import agreement as figures
 from niceai.report.verdicts.agreement import own_diagnosis
 from niceai.stats.agreement import MEASURES, Agreement
-from niceai.study import images
+from niceai.study import agreement, images
 from niceai.study.actor import Actor
 from niceai.study.workspace import Study
-from niceai.web.result_tables import show_figure
+from niceai.web.result_tables import show_figure, show_result
 from niceai.web.text import plain
 from niceai.web.widgets import chart, reporting, table
 
@@ -46,6 +49,24 @@ def show_kappa(own: Agreement | None, from_grades: Agreement | None = None) -> N
             unit="case",
             meaning=MEASURES["fleiss_kappa"].meaning,
         )
+
+
+def show_answers(
+    study: Study, user: Actor, datasets: Iterable[str], readers: Collection[str] | None
+) -> None:
+    """Agreement on the readers' own diagnoses and on the study's questions. It needs no grades."""
+    result = agreement.on_answers(study, user, datasets, readers=readers)
+    if not result.items:
+        st.info("Nobody has given their own diagnosis here, or answered a question of the study's.")
+        return
+    for each in wording.answers(result):
+        show_result(each)
+    keys = list(result.items)
+    key = st.selectbox(
+        "In detail", keys, format_func=lambda key: wording.item_name(result, key), width=340
+    )
+    for each in wording.answers_in_detail(result, key):
+        show_result(each)
 
 
 def choose_measure(result: BetweenReaders) -> str:

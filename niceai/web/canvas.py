@@ -6,7 +6,6 @@ the button that saves it only then.
 
 import hashlib
 import io
-from collections.abc import Sequence
 
 import streamlit as st
 from PIL import Image, ImageOps
@@ -14,6 +13,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from niceai.box import Box
 from niceai.report.figures.theme import IMAGE_GROUND
+from niceai.web.outlines import OUTLINE
 
 _STROKE = 2
 _STRAY = 2 * _STROKE
@@ -22,7 +22,6 @@ _MARGIN = 14
 """A drag stops where it leaves the canvas, so reaching the image's edge takes room around it."""
 _STEP = 4
 """In percent, between the sizes that a canvas shrinks to."""
-_OUTLINE = "#00E676"
 _CLEAR = "rgba(0, 0, 0, 0)"
 
 
@@ -30,7 +29,6 @@ def draw_boxes(
     image: Image.Image,
     *,
     key: str,
-    initial: Sequence[Box] = (),
     max_width: int = 720,
     max_height: int = 540,
     fill: str = _CLEAR,
@@ -40,7 +38,7 @@ def draw_boxes(
     Boxes are cut to the image. Another image or another `key` starts a fresh canvas.
     """
     # It registers its component on import, which only works while Streamlit is running.
-    from streamlit_drawable_canvas import boxes_to_drawing, st_canvas
+    from streamlit_drawable_canvas import st_canvas
 
     zoom = min((max_width - 2 * _MARGIN) / image.width, (max_height - 2 * _MARGIN) / image.height)
     width, height = max(1, round(image.width * zoom)), max(1, round(image.height * zoom))
@@ -48,15 +46,6 @@ def draw_boxes(
     framed = ImageOps.expand(image.convert("RGB").resize((width, height)), _MARGIN, IMAGE_GROUND)
     shown = io.BytesIO()
     framed.save(shown, "JPEG", quality=92, subsampling=0)
-    starting = [
-        {
-            "left": box.x * across + _MARGIN,
-            "top": box.y * down + _MARGIN,
-            "width": box.width * across,
-            "height": box.height * down,
-        }
-        for box in initial
-    ]
     with _shrinking(*framed.size, key):
         canvas = st_canvas(
             background_image=shown.getvalue(),
@@ -64,11 +53,8 @@ def draw_boxes(
             height=framed.height,
             drawing_mode="labeled_rect",
             stroke_width=_STROKE,
-            stroke_color=_OUTLINE,
+            stroke_color=OUTLINE,
             fill_color=fill,
-            initial_drawing=boxes_to_drawing(
-                starting, stroke_color=_OUTLINE, stroke_width=_STROKE, fill_color=fill
-            ),
             key=f"{key}-{hashlib.sha256(shown.getvalue()).hexdigest()[:12]}",
         )
     # The background is sent at the canvas's size, so the way back to source pixels is ours.

@@ -10,6 +10,7 @@ from niceai.study.actor import Actor
 from niceai.study.evaluation import cohort, cross_validating, evaluating
 from niceai.study.workspace import Study
 from niceai.web import actions, widgets
+from niceai.web.job_progress import job_panel
 from niceai.web.result_tables import show_result
 from niceai.web.text import plain
 
@@ -40,7 +41,7 @@ def show_cross_validation(study: Study, user: Actor) -> None:
 
 
 def _offer(study: Study, user: Actor) -> None:
-    if widgets.job_panel(study, user, cross_validating.JOB, what="The cross-validation"):
+    if job_panel(study, user, cross_validating.JOB, what="The cross-validation"):
         return
     known = [permit.name for permit in cohort.described(study, user)]
     with st.container(horizontal=True, vertical_alignment="bottom"):

@@ -19,6 +19,7 @@ from niceai.study.datasets import TRAINING
 from niceai.study.evaluation import cohort, comparators, locks, mistakes
 from niceai.study.workspace import Study
 from niceai.web import actions, navigation, widgets
+from niceai.web.job_progress import job_panel
 from niceai.web.result_tables import show_figure, show_result
 from niceai.web.text import plain
 
@@ -89,7 +90,7 @@ def show_cohort(study: Study, user: Actor, evaluation: Evaluation) -> None:
 
 def offer_training(study: Study, user: Actor, evaluation: Evaluation) -> None:
     scope = evaluation.scope
-    running = user.is_coordinator and widgets.job_panel(
+    running = user.is_coordinator and job_panel(
         study, user, comparators.JOB, what="Training the comparators"
     )
     if running or not scope.untrained:
@@ -139,10 +140,8 @@ def show_mistakes(study: Study, user: Actor, evaluation: Evaluation) -> None:
     part = shown.iloc[(page - 1) * _GALLERY : page * _GALLERY]
     with gallery, widgets.reporting():
         crops = mistakes.crops(study, user, scope.dataset, list(part.index))
-        for place, (alias, case) in enumerate(part.iterrows()):
-            if place % _ACROSS == 0:
-                columns = st.columns(_ACROSS)
-            with columns[place % _ACROSS].container(gap=None):
+        for (alias, case), cell in zip(part.iterrows(), widgets.grid(_ACROSS), strict=False):
+            with cell.container(gap=None):
                 st.image(crops[alias], width="stretch")
                 where = {"dataset": scope.dataset, "case": alias, "model": scope.model}
                 st.page_link(

@@ -12,7 +12,7 @@ from niceai.web.text import plain
 _WATCHED = "watched jobs"
 
 
-def job_panel(study: Study, user: Actor, kind: str, what: str = "The run") -> bool:
+def job_panel(study: Study, user: Actor, kind: str, what: str) -> bool:
     """Progress and a cancel button while this kind of job runs, and true; else how the last ended.
 
     `what` names the work at the start of a sentence, such as "The backup".

@@ -15,6 +15,7 @@ from niceai.study.workspace import Study
 from niceai.web import actions
 from niceai.web.result_tables import show_result
 from niceai.web.text import plain
+from niceai.web.widgets import grid
 
 _ACROSS = 3
 
@@ -39,11 +40,9 @@ def show_plan(study: Study, user: Actor) -> None:
         st.caption("What you expect. Until you save a plan, these values are only placeholders.")
         names = [name for name, about in ABOUT.items() if {*about.goals} & {*goals}]
         given: dict[str, Any] = {}
-        for place, name in enumerate(names):
-            if place % _ACROSS == 0:
-                columns = st.columns(_ACROSS, vertical_alignment="bottom")
+        for name, cell in zip(names, grid(_ACROSS, vertical_alignment="bottom"), strict=False):
             kind = int if name == "readers" else float
-            given[name] = columns[place % _ACROSS].number_input(
+            given[name] = cell.number_input(
                 ABOUT[name].words,
                 kind(ABOUT[name].least),
                 kind(ABOUT[name].most),

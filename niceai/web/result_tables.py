@@ -4,7 +4,8 @@ from collections.abc import Iterable
 
 import streamlit as st
 
-from niceai.report.table import NO_BREAK, ResultTable, count
+from niceai.errors import counted
+from niceai.report.table import NO_BREAK, ResultTable
 from niceai.stats.estimate import Estimate, number
 from niceai.web.text import plain
 from niceai.web.widgets import table
@@ -37,7 +38,7 @@ def show_figure(
             return
         spread = "" if sd is None else f" ± {sd:{spec}}"
         st.metric(title, number(estimate.value, spec) + spread, help=meaning)
-        parts = (f"95%: {estimate.interval(spec)}", count(estimate.n, unit), caveat)
+        parts = (f"95%: {estimate.interval(spec)}", counted(estimate.n, unit), caveat)
         st.caption(plain("\n".join(filter(None, (" · ".join(filter(None, parts)), beside)))))
 
 

@@ -8,6 +8,7 @@ from itertools import count
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from niceai.errors import NothingYet, UserError
 from niceai.formats.spreadsheet import to_csv
@@ -16,7 +17,6 @@ from niceai.study.actor import Actor
 from niceai.study.blinding import DatasetAccess, Material
 from niceai.study.workspace import Study
 from niceai.web import actions
-from niceai.web.job_progress import job_panel as job_panel
 from niceai.web.next_steps import show_most_pressing
 from niceai.web.session import current
 from niceai.web.text import plain
@@ -169,6 +169,12 @@ def chart(figure: go.Figure, name: str, **options: Any) -> Any:
     }
     options.setdefault("key", f"chart {name}")
     return st.plotly_chart(figure, theme=None, config=config, **options)
+
+
+def grid(across: int, **options: Any) -> Iterator[DeltaGenerator]:
+    """Cells without end, in rows of `st.columns`. Zip them behind whatever goes in them."""
+    while True:
+        yield from st.columns(across, **options)
 
 
 def tabs(sections: Mapping[str, Callable[..., object]], key: str, *arguments: object) -> None:

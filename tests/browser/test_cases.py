@@ -89,10 +89,12 @@ def test_a_filter_on_an_imported_column_excludes_only_what_was_on_the_screen(
     study, coordinator, server, open_page
 ):
     for name, centre in (("a", "Busan"), ("b", "Busan"), ("c", "Seoul")):
-        builders.add_case(study, case_id=name, extra={"*centre*": centre})
+        builders.add_case(study, case_id=name, extra={"*centre*": centre, "other": "x"})
     builders.set_phase(study, "C", "open")
     page = open_page(server.url, "coordinator")
     harness.visit(page, f"{server.url}/cases")
+    pick(page, page.get_by_role("combobox", name="Other column"), "other", exact=True)
+    pick(page, page.get_by_role("combobox", name="other", exact=True), "x")
     pick(page, page.get_by_role("combobox", name="Other column"), "*centre*")
     pick(page, page.get_by_role("combobox", name="centre").last, "Busan")
     expect(page.get_by_text("2 of 3 cases")).to_be_visible()

@@ -13,9 +13,10 @@ from niceai.study.blinding import DatasetAccess, Material
 from niceai.study.boxing import standing, which_polyp
 from niceai.study.workspace import Study
 from niceai.web import actions
-from niceai.web.casework import gallery
 from niceai.web.navigation import page
+from niceai.web.outlines import outlined
 from niceai.web.text import plain
+from niceai.web.widgets import grid
 
 _ARROW = ":material/arrow_forward:"
 _CLUES = {"histology": "{}", "size_mm": "{:g} mm", "location": "{}", "morphology": "{}"}
@@ -67,10 +68,8 @@ def ask_which_polyp(
             st.query_params["case"] = next((each for each in left if each > alias), left[0])
         return f"Saved. {'This is the next such frame.' if left else 'That was the last.'}"
 
-    for place, box in enumerate(doubt.seen):
-        if place % 2 == 0:
-            cells = st.columns(2)
-        with cells[place % 2]:
-            st.image(gallery.outlined(copy.thumbnail(), copy.width, box), width="stretch")
+    for (place, box), cell in zip(enumerate(doubt.seen), grid(2), strict=False):
+        with cell:
+            st.image(outlined(copy.thumbnail(), copy.width, box), width="stretch")
             settle = partial(which_polyp.settle, study, user, alias, box)
             actions.button("It is this one", doubt, settle, done=go_on, part=str(place), wary=True)

@@ -19,6 +19,7 @@ from niceai.web import actions, canvas, widgets
 from niceai.web.boxing.coordinating import ask_which_polyp
 from niceai.web.casework import assigning, bulk, erasure, gallery
 from niceai.web.clip_trimmer import show_clip
+from niceai.web.outlines import outlined
 from niceai.web.text import plain
 
 _LABELS = {
@@ -98,7 +99,7 @@ def show(study: Study, user: Actor, alias: str) -> None:
 
 def _picture(copy: CleanCopy, sheet: CaseDetails, canvas_key: str | None) -> Box | None:
     """Show the image, on a canvas if there is a key, and give the box drawn on it."""
-    picture = gallery.outlined(copy.jpeg(), copy.width, sheet.details["box"], sheet.neighbours)
+    picture = outlined(copy.jpeg(), copy.width, sheet.details["box"], sheet.neighbours)
     if canvas_key:
         return canvas.draw_box(picture, key=canvas_key, max_width=690)
     st.image(picture, width="stretch")
@@ -119,10 +120,9 @@ def _details(study: Study, user: Actor, case: actions.Target[CaseDetails]) -> No
     }
     typed: dict[str, Any] = {}
     with actions.form(case, "details", border=False) as form:
-        for position, name in enumerate(name for name in _LABELS if name in stored):
-            if position % 3 == 0:
-                cells = st.columns(3)
-            typed[name] = cells[position % 3].text_input(_LABELS[name], stored[name])
+        names = (name for name in _LABELS if name in stored)
+        for name, cell in zip(names, widgets.grid(3), strict=False):
+            typed[name] = cell.text_input(_LABELS[name], stored[name])
         if "histology" in stored:
             typed["histology_class"] = st.selectbox(
                 "Class, for a histology word that niceAI does not know",

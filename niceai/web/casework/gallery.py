@@ -2,12 +2,10 @@
 
 import math
 from collections.abc import Sequence
-from io import BytesIO
 from typing import Any
 
 import pandas as pd
 import streamlit as st
-from PIL import Image, ImageDraw
 
 from niceai.box import BOX_COLUMNS, Box
 from niceai.errors import counted
@@ -18,11 +16,11 @@ from niceai.study.casework import browsing
 from niceai.study.workspace import Study
 from niceai.web import widgets
 from niceai.web.casework import bulk
+from niceai.web.outlines import outlined
 from niceai.web.text import plain
 
 _ACROSS, _DOWN = 6, 2
 _ROWS = 500
-_OUTLINE = "#00E676"
 _FILTERS = {
     "histology_class": "Histology",
     "location": "Location",
@@ -83,17 +81,6 @@ def offer_the_rest(study: Study, user: Actor, permit: DatasetAccess) -> None:
         access.check(study, user, permit.name, *browsing.DETAILS)
 
 
-def outlined(jpeg: bytes, width: int, box: Box | None, others: Sequence[Box] = ()) -> Image.Image:
-    """A picture with its boxes, which are in the pixels of a source that is `width` wide."""
-    picture = Image.open(BytesIO(jpeg))
-    pen, scale = ImageDraw.Draw(picture), picture.width / width
-    for each, colour in [*((other, "white") for other in others), (box, _OUTLINE)]:
-        if each:
-            edges = [edge * scale for edge in (each.x, each.y, each.right, each.bottom)]
-            pen.rectangle(edges, outline=colour, width=max(2, picture.width // 400))
-    return picture
-
-
 def _kept(name: str) -> dict[str, Any]:
     """Widget options for a choice that outlasts a visit to one case."""
     return {"key": f"cases {name}", "persist_state": "session"}
@@ -104,8 +91,10 @@ def _ask_filter(table: pd.DataFrame, words: str) -> browsing.CaseFilter:
 
     def ask(column: str, label: str) -> dict[str, str]:
         values = sorted(browsing.as_text(table[column].drop_duplicates()))
+        # An imported column may have any name, that of another menu too.
+        kept = _kept(f"column {column}")
         value = st.selectbox(
-            plain(label), values, None, lambda v: v or "(empty)", placeholder="Any", **_kept(column)
+            plain(label), values, None, lambda v: v or "(empty)", placeholder="Any", **kept
         )
         return {} if value is None else {column: value}
 
@@ -122,10 +111,8 @@ def _ask_filter(table: pd.DataFrame, words: str) -> browsing.CaseFilter:
 
 def _thumbnails(study: Study, user: Actor, rows: pd.DataFrame) -> None:
     copies = images.of_cases(study, user, rows["alias"].tolist())
-    for position, row in enumerate(rows.to_dict("records")):
-        if position % _ACROSS == 0:
-            cells = st.columns(_ACROSS)
-        with cells[position % _ACROSS].container(gap=None), widgets.reporting():
+    for row, cell in zip(rows.to_dict("records"), widgets.grid(_ACROSS), strict=False):
+        with cell.container(gap=None), widgets.reporting():
             alias = row["alias"]
             box = None if pd.isna(row["x"]) else Box(*(int(row[edge]) for edge in BOX_COLUMNS))
             st.image(outlined(copies[alias].thumbnail(), row["image_width"], box), width="stretch")

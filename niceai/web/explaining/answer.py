@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
 from niceai.report.explanation import panels, pictures
 from niceai.report.explanation.sentences import notices, sentences
@@ -42,7 +41,9 @@ def show_answer(
     """
     explanation = shown.explanation
     remarks = [*notices(shown), *remarks]
-    left, right = _begin(cards or [panels.ai_card(shown)], remarks)
+    _use_styles()
+    st.html(figures.cards(cards or [panels.ai_card(shown)], remarks))
+    left, right = (column.container(gap="xsmall") for column in st.columns([11, 10], gap="medium"))
     with left:
         plays = clip is not None and offer_clip(shown, clip, lines=_lines(remarks))
         if not plays:
@@ -53,16 +54,6 @@ def show_answer(
         for figure in (panels.score_axes(explanation, readings), panels.waterfall(explanation)):
             if figure:
                 right.html(figure)
-
-
-def _begin(
-    cards: Sequence[figures.AnswerCard], remarks: Sequence[str] = ()
-) -> tuple[DeltaGenerator, DeltaGenerator]:
-    """The row of calls, and below it a column for the picture and one for the figures."""
-    _use_styles()
-    st.html(figures.cards(cards, remarks))
-    left, right = st.columns([11, 10], gap="medium")
-    return left.container(gap="xsmall"), right.container(gap="xsmall")
 
 
 def _show_image(

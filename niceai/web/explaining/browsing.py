@@ -21,10 +21,8 @@ MENU_LENGTH = 1000
 _CASE, _FILTER, _ADDRESS, _KEPT = "compared case", "case filter", "compared address", "kept list"
 
 
-def open_case(alias: str, only: Only = Only.ALL, model: str | None = None) -> None:
-    """With the answer of the model of this name, or else of the active one."""
-    address = {"case": alias, "only": only.name.lower()} | ({"model": model} if model else {})
-    st.switch_page(page("compare"), query_params=address)
+def open_case(alias: str, only: Only) -> None:
+    st.switch_page(page("compare"), query_params={"case": alias, "only": only.name.lower()})
 
 
 def shown_model(study: Study, user: Actor) -> StoredModel:

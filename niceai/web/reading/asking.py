@@ -5,8 +5,8 @@ from functools import partial
 import streamlit as st
 
 from niceai import own_questions
+from niceai.errors import counted
 from niceai.own_questions import PRESETS, OwnQuestion, QuestionKind
-from niceai.report.table import count
 from niceai.study import datasets, guidance, questions
 from niceai.study.actor import Actor
 from niceai.study.guidance import GuidanceVersion
@@ -141,7 +141,9 @@ def _show_versions(study: Study, user: Actor, versions: list[GuidanceVersion]) -
     names = [permit.name for permit in datasets.listed(study, user)]
     used = {each.guidance.version: each.reads for each in guidance.in_use(study, user, names)}
     for each in versions:
-        reads = [f"{count(n, 'read')} of {name}" for name, n in used.get(each.version, {}).items()]
+        reads = [
+            f"{counted(n, 'read')} of {name}" for name, n in used.get(each.version, {}).items()
+        ]
         title = (
             f"Version {each.version}, of {each.since:%d %B %Y}: {', '.join(reads) or 'no reads'}"
         )

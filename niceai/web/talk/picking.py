@@ -1,6 +1,7 @@
 """Picking a presentation's cases."""
 
 import math
+from itertools import islice
 
 import pandas as pd
 import streamlit as st
@@ -16,8 +17,8 @@ from niceai.study.explaining.presentations import Deck
 from niceai.study.modelling import models
 from niceai.study.workspace import Study
 from niceai.web import actions, widgets
-from niceai.web.casework.gallery import outlined
 from niceai.web.explaining.browsing import MENU_LENGTH, case_ids, choose_filter
+from niceai.web.outlines import outlined
 from niceai.web.text import plain
 
 _ACROSS, _DOWN = 6, 2
@@ -128,7 +129,7 @@ def _pictures(study: Study, user: Actor, dataset: str, listed: pd.Series, key: s
         without = [each for each in picked if each != alias]
         st.session_state[key] = without if alias in picked else [*picked, alias]
 
-    size, picked, grid = _ACROSS * _DOWN, st.session_state[key], st.container()
+    size, picked, pictures = _ACROSS * _DOWN, st.session_state[key], st.container()
     if listed.empty:
         st.info("No case matches.")
         return
@@ -136,10 +137,10 @@ def _pictures(study: Study, user: Actor, dataset: str, listed: pd.Series, key: s
     shown = listed.iloc[(number - 1) * size : number * size]
     copies = images.of_cases(study, user, shown.index.tolist())
     table = cases.table(study, user, dataset, Material.READS).set_index("alias")
-    for position, (alias, name) in enumerate(shown.items()):
-        if position % _ACROSS == 0:
-            cells = grid.columns(_ACROSS)
-        with cells[position % _ACROSS].container(gap=None), widgets.reporting():
+    with pictures:
+        cells = list(islice(widgets.grid(_ACROSS), len(shown)))
+    for (alias, name), cell in zip(shown.items(), cells, strict=True):
+        with cell.container(gap=None), widgets.reporting():
             row = table.loc[alias]
             box = Box(*map(int, row[MODEL_BOX])) if row[MODEL_BOX].notna().all() else None
             frame = int(row["model_frame"]) if pd.notna(row["model_frame"]) else None
