@@ -139,4 +139,4 @@ sections = {
     "Mistakes": lambda: show_mistakes(study, user, evaluation),
 }
 tabs(sections, "evaluation tab")
-st.caption(plain(f"{account.counted(evaluation)} {account.INTERVALS}"))
+st.caption(plain(f"{account.basis(evaluation)} {account.INTERVALS}"))

@@ -51,7 +51,7 @@ def show_agreement(result: overview.Overview, only: Only) -> None:
         )
 
     points, limits = result.against(result.others[place], category)
-    pairs = comparison.Pairs(points, result.others[place].name, (1, 5))
+    pairs = comparison.Pairs(points, result.others[place].name)
     plots = {
         "scatter": comparison.scatter(pairs),
         "bland-altman": comparison.bland_altman(pairs, limits),

@@ -1,11 +1,10 @@
 """`niceai boxes`"""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from niceai.cli.context import current, note, progress_bar, say
+from niceai.cli.context import Weights, current, note, progress_bar, say
 
 app = typer.Typer(no_args_is_help=True, help="Let the polyp finder learn, and propose boxes.")
 
@@ -13,9 +12,7 @@ app = typer.Typer(no_args_is_help=True, help="Let the polyp finder learn, and pr
 @app.command()
 def learn(
     seed: Annotated[int, typer.Option(min=0, max=2**32 - 1)] = 0,
-    weights: Annotated[
-        Path | None, typer.Option(help="A folder of pretrained weights, in place of Hugging Face.")
-    ] = None,
+    weights: Weights = None,
 ) -> None:
     """Learn to find polyps, from the boxes that people gave in datasets A and B."""
     from niceai.study.finding import learning

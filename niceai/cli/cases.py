@@ -170,9 +170,10 @@ def doubts(as_json: context.AsJson = False) -> None:
     found = listed(*context.current())
     if as_json:
         context.show_json(found)
-    elif found.empty:
+        return
+    if found.empty:
         context.say("The ids leave nothing in doubt.")
-    for (_, why, remedy), rows in [] if as_json else found.groupby(["doubt", "why", "remedy"]):
+    for (_, why, remedy), rows in found.groupby(["doubt", "why", "remedy"]):
         named = ", ".join(rows["name"] + " (" + rows["dataset"] + ")")
         context.say(f"{named}\n  {why} {remedy}")
 

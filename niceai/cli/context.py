@@ -21,6 +21,9 @@ if TYPE_CHECKING:
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, at full precision.")]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Show the result, and change nothing.")]
+Weights = Annotated[
+    Path | None, typer.Option(help="A folder of pretrained weights, in place of Hugging Face.")
+]
 Yes = Annotated[bool, typer.Option("--yes", help="Do not ask first.")]
 
 _workspace = Path("workspace")
@@ -73,6 +76,13 @@ def show_table(table: pd.DataFrame, title: str = "") -> None:
     widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
     for row in rows:
         print("  ".join(map(set_cell_size, row, widths)).rstrip())
+
+
+def show_rows(table: pd.DataFrame, as_json: bool) -> None:
+    if as_json:
+        show_json(table)
+    else:
+        show_table(table)
 
 
 def _cell(value: object) -> str:

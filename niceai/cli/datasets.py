@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 import typer
 
 from niceai.cli import context
+from niceai.errors import UserError
 
 app = typer.Typer(help="Assign readers, and move datasets through phases.", no_args_is_help=True)
 
@@ -27,7 +28,7 @@ def list_datasets(as_json: context.AsJson = False) -> None:
     from niceai.study.reading import progress, tables
 
     table = tables.of_datasets(progress.summaries(*context.current()))
-    context.show_json(table) if as_json else context.show_table(table)
+    context.show_rows(table, as_json)
 
 
 @app.command("progress")
@@ -36,7 +37,7 @@ def show_progress(name: str, as_json: context.AsJson = False) -> None:
     from niceai.study.reading import progress, tables
 
     table = tables.of_readers(progress.of_readers(*context.current(), name))
-    context.show_json(table) if as_json else context.show_table(table)
+    context.show_rows(table, as_json)
 
 
 @app.command()
@@ -127,8 +128,10 @@ def show_blindness(name: str, as_json: context.AsJson = False) -> None:
 
     study, user = context.current()
     table = pd.DataFrame(blindness.listed(study, user, name))
-    if as_json or table.empty:
-        context.show_json(table) if as_json else context.say("The study has no accounts.")
+    if as_json:
+        context.show_json(table)
+    elif table.empty:
+        context.say("The study has no accounts.")
     else:
         context.show_table(table.assign(seen=table["seen"].map(", ".join)))
     for line in spoiling.so_far(study, user, access.require_one(study, user, name)):
@@ -155,7 +158,6 @@ def seen(
     yes: Yes = False,
 ) -> None:
     """Record that these people saw a dataset on another's screen. It cannot be undone."""
-    from niceai.errors import UserError
     from niceai.study import blindness, spoiling
     from niceai.study.blinding import Material
 

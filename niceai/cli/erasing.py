@@ -67,9 +67,10 @@ def erasures(delete_backups: DeleteBackups = False, as_json: context.AsJson = Fa
         context.show_json(stones)
     elif not stones:
         context.say("No patient has been erased.")
-    for stone in [] if as_json else stones:
-        context.say(f"\nErasure {stone.number}, {stone.at:%Y-%m-%d %H:%M} UTC, by {stone.by}")
-        context.say("\n".join(stone.describe()))
+    else:
+        for stone in stones:
+            context.say(f"\nErasure {stone.number}, {stone.at:%Y-%m-%d %H:%M} UTC, by {stone.by}")
+            context.say("\n".join(stone.describe()))
     if not finished:
         raise UserError("Traces remain. Free some disk space or stop the app, and try again.")
 

@@ -119,7 +119,7 @@ def evaluate(
     say(account.conclusion(evaluation) + "\n")
     if scope.lock:
         say(lock.standing(scope) + "\n")
-    say(f"{account.counted(evaluation)} {missing}".strip())
+    say(f"{account.basis(evaluation)} {missing}".strip())
     say(account.INTERVALS)
     show_result([*everything(evaluation, divided), *cohort_tables(described)])
     if scope.lock and scope.lock.changes:

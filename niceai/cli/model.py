@@ -5,7 +5,16 @@ from typing import Annotated
 
 import typer
 
-from niceai.cli.context import AsJson, current, note, progress_bar, say, show_json, show_table
+from niceai.cli.context import (
+    AsJson,
+    Weights,
+    current,
+    note,
+    progress_bar,
+    say,
+    show_json,
+    show_rows,
+)
 from niceai.cli.lock import Reason, because
 from niceai.cli.result_tables import show_result
 
@@ -23,9 +32,7 @@ def train(
     max_epochs: Annotated[
         int | None, typer.Option(help="Cap the published recipe's fine-tuning; 0 skips it.")
     ] = None,
-    weights: Annotated[
-        Path | None, typer.Option(help="A folder of pretrained weights, in place of Hugging Face.")
-    ] = None,
+    weights: Weights = None,
     unreviewed_boxes: Annotated[
         bool,
         typer.Option(
@@ -77,11 +84,7 @@ def list_(as_json: AsJson = False) -> None:
     """The models side by side, with their out-of-fold figures on B."""
     from niceai.study.modelling import comparing
 
-    table = comparing.overview(*current())
-    if as_json:
-        show_json(table)
-    else:
-        show_table(table)
+    show_rows(comparing.overview(*current()), as_json)
 
 
 @manage.command()

@@ -71,7 +71,7 @@ def list_users(as_json: context.AsJson = False) -> None:
     from niceai.study import accounts
 
     table = pd.DataFrame(accounts.listed(*context.current()))
-    context.show_json(table) if as_json else context.show_table(table)
+    context.show_rows(table, as_json)
 
 
 @app.command()

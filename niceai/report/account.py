@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from niceai.analysis.evaluation import Evaluation
 from niceai.analysis.evidence import Scope
 from niceai.analysis.keys import CaseLeftOut
+from niceai.errors import counted
 from niceai.model.comparators import LABELS
-from niceai.report.table import by_reason, count
+from niceai.report.table import by_reason
 from niceai.report.verdicts.evaluation import verdict
 from niceai.study.modelling.predictions import SCORE_THEM
 
@@ -31,19 +32,19 @@ def conclusion(evaluation: Evaluation) -> str:
     return " ".join(verdict(evaluation))
 
 
-def counted(evaluation: Evaluation) -> str:
+def basis(evaluation: Evaluation) -> str:
     """What the figures rest on."""
     scope, lesions, known = (
         evaluation.scope,
         evaluation.evidence.lesions,
         evaluation.clinical.lesions,
     )
-    whose = f"of {count(known['patient_pk'].nunique(), 'patient')}"
+    whose = f"of {counted(known['patient_pk'].nunique(), 'patient')}"
     if nameless := known["patient_pk"].isna().sum():
         some = f"({nameless:,} with no patient id, the rest {whose})"
         whose = "with no patient ids" if nameless == len(known) else some
     lines = [
-        f"Model {scope.model_label} on dataset {scope.dataset}: {count(len(known), 'lesion')} "
+        f"Model {scope.model_label} on dataset {scope.dataset}: {counted(len(known), 'lesion')} "
         f"{whose}, seen in {known['views'].sum():,} of its {scope.cases:,} cases. A case is one "
         "image of one lesion."
     ]
@@ -52,7 +53,7 @@ def counted(evaluation: Evaluation) -> str:
     if others := scope.left_out.get(CaseLeftOut.OTHER_LIGHT):
         lines.append(
             f"Left out because their lesion has an image in the light that counts: "
-            f"{count(others, 'case')}, with {count(scope.reads_in_other_light, 'read')}."
+            f"{counted(others, 'case')}, with {counted(scope.reads_in_other_light, 'read')}."
         )
     if scope.synthetic:
         lines.append("The data are synthetic.")

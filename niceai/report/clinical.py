@@ -12,9 +12,10 @@ from niceai.analysis.own_diagnoses import ReadersAndAi
 from niceai.analysis.sample import Calls, Performance
 from niceai.analysis.subgroups import Subgroups
 from niceai.analysis.surveillance import LEAST_AGREEMENT, PatientLeftOut
+from niceai.errors import counted
 from niceai.model.answer import AnswerKind
 from niceai.report.cohort import trait_name
-from niceai.report.table import ResultTable, by_reason, count, figure
+from niceai.report.table import ResultTable, by_reason, figure
 from niceai.stats.accuracy import MEASURES
 from niceai.stats.estimate import Estimate
 
@@ -57,8 +58,23 @@ def size_of(evaluation: Evaluation, estimate: Estimate) -> dict[str, object]:
 
 def who(group: ReadersAndAi) -> str:
     """For a level, such as `4 experts` or `1 beginner during the procedure`."""
-    people = count(len(group.numbers), _LEVELS.get(group.name, group.name))
+    people = counted(len(group.numbers), _LEVELS.get(group.name, group.name))
     return f"{people} during the procedure" if group.in_procedure else people
+
+
+def the(group: ReadersAndAi) -> str:
+    """For example `the 2 experts` or `the beginner`."""
+    return f"the {who(group).removeprefix('1 ')}"
+
+
+def benchmark_label(name: str) -> str:
+    """For example `ASGE PIVI (leave in place)`, which reads better in a list."""
+    return "{} ({})".format(*name.split(", "))
+
+
+def missed(calls: Calls) -> str:
+    """The cell under `SERIOUS`."""
+    return f"{calls.serrated_or_cancer_called_hyperplastic} of {calls.serrated_or_cancer}"
 
 
 def neoplasia(evaluation: Evaluation) -> ResultTable:
@@ -85,7 +101,7 @@ def neoplasia(evaluation: Evaluation) -> ResultTable:
             **{unit: str(n) for unit, n in size_of(evaluation, calls.accuracy).items()},
             "AUROC": figure(each.auroc),
             **{name: figure(getattr(calls, key), ".1%") for key, name in MEASURES.items()},
-            **({} if evaluation.sample.serrated_or_cancer.empty else {SERIOUS: _missed(calls)}),
+            **({} if evaluation.sample.serrated_or_cancer.empty else {SERIOUS: missed(calls)}),
         }
 
     columns = {
@@ -138,7 +154,7 @@ def benchmarks(evaluation: Evaluation) -> ResultTable:
         else "no patient to judge",
         "Needs": f"Same interval ≥ {LEAST_AGREEMENT:.0%}",
         "Same interval": figure(found.agreement, ".1%") if found.agreement.n else "",
-        "Covers": f"{count(found.agreement.n, 'patient')} with a call on a polyp of 5 mm or less",
+        "Covers": f"{counted(found.agreement.n, 'patient')} with a call on a polyp of 5 mm or less",
     }
     rows = [*first, intervals, *(row for each in others for row in each)]
     notes = [
@@ -172,7 +188,7 @@ def surveillance(evaluation: Evaluation) -> ResultTable:
     ]
     notes = (
         f"The same interval for {found.agreement.text('.1%')} of "
-        f"{count(found.agreement.n, 'patient')}. Optical diagnosis would recall {found.later:,} "
+        f"{counted(found.agreement.n, 'patient')}. Optical diagnosis would recall {found.later:,} "
         f"later than pathology does, and {found.sooner:,} sooner."
         if rows
         else "No patient has an interval by optical diagnosis.",
@@ -183,7 +199,7 @@ def surveillance(evaluation: Evaluation) -> ResultTable:
         found.lesions_without_patient
         and f"Lesions left out for lack of a patient id: {found.lesions_without_patient:,}.",
         found.adenomas_without_findings
-        and f"For {found.adenomas_without_findings:,} of {count(found.adenomas, 'adenoma')}, "
+        and f"For {found.adenomas_without_findings:,} of {counted(found.adenomas, 'adenoma')}, "
         "nothing says whether it is villous or high-grade. They count as neither.",
         ""
         if found.is_benchmark
@@ -266,7 +282,7 @@ def _benchmark_rows(evaluation: Evaluation, each: Benchmark) -> list[dict[str, o
         "Covers": _COVERS[each.covers] + unplaced,
     }
     if calls.accuracy.n and not evaluation.sample.serrated_or_cancer.empty:
-        row[SERIOUS] = _missed(calls)
+        row[SERIOUS] = missed(calls)
     if not calls.serrated_or_cancer:
         return [row]
     beside = {
@@ -274,10 +290,6 @@ def _benchmark_rows(evaluation: Evaluation, each: Benchmark) -> list[dict[str, o
         "Verdict": "for comparison",
     }
     return [row, measured(each.adenoma_against_hyperplastic.calls) | beside]
-
-
-def _missed(calls: Calls) -> str:
-    return f"{calls.serrated_or_cancer_called_hyperplastic} of {calls.serrated_or_cancer}"
 
 
 def _said(verdict: Verdict, is_benchmark: bool) -> str:

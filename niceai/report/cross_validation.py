@@ -3,19 +3,21 @@
 import pandas as pd
 
 from niceai.analysis.cross_validation import PARTS, WORTHWHILE, CrossValidation, MoreCases
+from niceai.errors import counted
+from niceai.report.clinical import NEOPLASIA
 from niceai.report.lock import day
-from niceai.report.table import ResultTable, count, figure, listed
+from niceai.report.table import ResultTable, figure, listed, named
 from niceai.stats.accuracy import MEASURES
 
 
 def verdict(result: CrossValidation) -> list[str]:
     """What it found, and whether more cases would help."""
     calls, scope = result.neoplasia.flat(), result.scope
-    lesions = count(calls["accuracy"].n, "synthetic lesion" if scope.synthetic else "lesion")
+    lesions = counted(calls["accuracy"].n, "synthetic lesion" if scope.synthetic else "lesion")
     return [
         f"{'Post hoc, in' if scope.post_hoc else 'In'} {scope.folds}-fold cross-validation by "
         f"patient, the model was right about {calls['tp'] + calls['tn']:,} of the {lesions} of "
-        f"{_datasets(result)}, with an AUROC for neoplasia of {calls['auroc'].text('.2f')}.",
+        f"{named(scope.datasets)}, with an AUROC for neoplasia of {calls['auroc'].text('.2f')}.",
         more_cases(result),
     ]
 
@@ -42,7 +44,7 @@ def method(result: CrossValidation) -> str:
     """For a paper, and under the tables."""
     scope = result.scope
     lines = [
-        f"The patients of {_datasets(result)} were dealt into {scope.folds} folds, balanced "
+        f"The patients of {named(scope.datasets)} were dealt into {scope.folds} folds, balanced "
         f"by histology (seed {scope.seed}, {day(scope.at)}). For each fold, all that the "
         f"{scope.recipe} recipe learns after its frozen network was fitted to the other folds: the "
         "head, the scaling, the NICE regressions, the probability, and the rules for confidence "
@@ -52,10 +54,10 @@ def method(result: CrossValidation) -> str:
     ]
     if scope.left_out:
         lines.append(
-            f"Left out for want of a box, a label or an image: {count(scope.left_out, 'case')}."
+            f"Left out for want of a box, a label or an image: {counted(scope.left_out, 'case')}."
         )
     if scope.earlier_runs:
-        lines.append(f"The study had run {count(scope.earlier_runs, 'cross-validation')} before.")
+        lines.append(f"The study had run {counted(scope.earlier_runs, 'cross-validation')} before.")
     if scope.test_datasets:
         lines.append(f"It used test data ({listed(scope.test_datasets)}), and is on their record.")
     if scope.outdated:
@@ -77,7 +79,7 @@ def performance(result: CrossValidation) -> ResultTable:
         if (held := each.flat())["accuracy"].n
     ]
     notes = (
-        "Neoplasia is an adenoma, a serrated lesion or a cancer. A missing answer is wrong.",
+        f"{NEOPLASIA} A missing answer is wrong.",
         "Spearman correlation of the four surface and vessel scores with the reference grades: "
         f"{result.spearman.estimate.text()}.",
     )
@@ -99,8 +101,3 @@ def learning_curve(result: CrossValidation) -> ResultTable:
         f"above 0, and to help little if it is below {WORTHWHILE}.",
     )
     return ResultTable("Learning curve", pd.DataFrame(rows), notes, key="learning-curve")
-
-
-def _datasets(result: CrossValidation) -> str:
-    names = result.scope.datasets
-    return f"{'datasets' if len(names) > 1 else 'dataset'} {listed(names)}"

@@ -304,7 +304,4 @@ def _serious(evaluation: Evaluation, calls: Calls | None) -> dict[str, object]:
     """The cell that stands beside every NPV, in a dataset that has such lesions."""
     if evaluation.sample.serrated_or_cancer.empty:
         return {}
-    missed = (
-        calls and f"{calls.serrated_or_cancer_called_hyperplastic} of {calls.serrated_or_cancer}"
-    )
-    return {SERIOUS: missed or ""}
+    return {SERIOUS: clinical.missed(calls) if calls else ""}

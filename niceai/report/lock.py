@@ -7,8 +7,8 @@ import pandas as pd
 
 from niceai.analysis.evidence import Scope
 from niceai.analysis.lock import Change, ChangeKind, Lock, Sight
-from niceai.errors import some
-from niceai.report.table import ResultTable, count
+from niceai.errors import counted, some
+from niceai.report.table import ResultTable
 
 NO_REASON = "No reason was given."
 _SIGHTS = {
@@ -51,7 +51,7 @@ def standing(scope: Scope) -> str:
         f"{label(scope)}. {since(lock) or 'The model or its inputs are not the locked ones.'} "
         f"The primary analysis, locked on {day(lock.at)}"
         f"{'' if lock.pre_specified else ' and not pre-specified'}, is of model {first.model} on "
-        f"{count(first.neoplasia['accuracy'].n, 'lesion')}: AUROC "
+        f"{counted(first.neoplasia['accuracy'].n, 'lesion')}: AUROC "
         f"{first.neoplasia['auroc'].text()}, accuracy {first.neoplasia['accuracy'].text('.1%')}."
     )
 
@@ -70,11 +70,11 @@ def how_locked(lock: Lock) -> str:
     if lock.pre_specified:
         when = when.replace("were", "were first") or ", before any result had been shown"
     lines = [
-        f"Model {lock.model}, the {count(lock.cases, 'case')}, their histology and the settings "
+        f"Model {lock.model}, the {counted(lock.cases, 'case')}, their histology and the settings "
         f"were locked on {day(lock.at)}{when}."
     ]
     for sight in lock.earlier_sights:
-        cases, on = count(sight.cases, "case"), day(sight.at)
+        cases, on = counted(sight.cases, "case"), day(sight.at)
         if sight.way is Sight.EARLIER_VERSION:
             lines.append(
                 f"An earlier version of niceAI, which kept no record of who saw results, had "
@@ -87,7 +87,7 @@ def how_locked(lock: Lock) -> str:
                 f"Results of {cases} had been open to view on {on}, in {_SIGHTS[sight.way]}."
             )
     if lock.erased:
-        lines.append(f"Left out since, as their patient withdrew: {count(lock.erased, 'case')}.")
+        lines.append(f"Left out since, as their patient withdrew: {counted(lock.erased, 'case')}.")
     return " ".join(lines)
 
 
@@ -131,7 +131,7 @@ def what(change: Change) -> str:
 def _times(action: str, n: int) -> str:
     noun, _, rest = action.partition(" ")
     if action == "training cases changed":
-        return f"{count(n, 'training case')} changed"
+        return f"{counted(n, 'training case')} changed"
     if noun in ("case", "model", "comparator", "polyp"):
-        return f"{count(n, noun)} {rest}"
+        return f"{counted(n, noun)} {rest}"
     return action if n == 1 else f"{action} ({n:,})"

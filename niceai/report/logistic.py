@@ -6,11 +6,12 @@ from typing import Final
 import pandas as pd
 
 from niceai.analysis.logistic.result import judged
+from niceai.errors import counted
 from niceai.model.classical import CLASSIFIERS
 from niceai.model.logistic.findings import Baseline, Contest, LogisticFindings
 from niceai.model.logistic.settings import LogisticSettings
 from niceai.model.logistic.weights import Weights
-from niceai.report.table import FigureCell, ResultTable, count, figure
+from niceai.report.table import FigureCell, ResultTable, figure
 from niceai.stats.estimate import Estimate
 from niceai.stats.multiclass import MACRO, MulticlassPerformance
 from niceai.stats.reshuffles import Significance
@@ -112,7 +113,7 @@ def who(each: Baseline) -> str:
 
 
 def judged_on(each: Baseline) -> str:
-    return count(each.performance.accuracy.n, "image" if each.kind == "published" else "lesion")
+    return counted(each.performance.accuracy.n, "image" if each.kind == "published" else "lesion")
 
 
 def standings(found: LogisticFindings) -> pd.DataFrame:

@@ -4,8 +4,10 @@ import pandas as pd
 
 from niceai.analysis.assumptions import ABOUT, Goal
 from niceai.analysis.plan import BENCHMARKS, MOST_LESIONS, Need, Reach, StudyPlan
+from niceai.errors import counted
+from niceai.report.clinical import SURVEILLANCE, benchmark_label
 from niceai.report.lock import day
-from niceai.report.table import ResultTable, count, listed
+from niceai.report.table import ResultTable, listed
 
 GOALS = {
     Goal.BENCHMARK: "A clinical benchmark",
@@ -15,7 +17,7 @@ GOALS = {
 }
 _AIMS = {
     **{each.key: each.name for each in BENCHMARKS},
-    "pivi_discard": "ASGE PIVI, resect and discard",
+    "pivi_discard": SURVEILLANCE,
     "auroc": "AUROC",
     "kappa": "Kappa of the diagnoses",
     "weighted_kappa": "Weighted kappa of the grades",
@@ -38,10 +40,12 @@ def sentences(plan: StudyPlan) -> list[str]:
     """One for each goal: what it takes."""
     given, said = plan.assumptions, []
     own = {n.key: n for n in plan.needs if n.readers in (None, given.readers)}
-    panel = count(int(given.readers), "reader")
+    panel = counted(int(given.readers), "reader")
     if Goal.BENCHMARK in plan.goals:
         each = [
-            f"{_short(_AIMS[n.key])} {_size(n)}" for n in own.values() if n.goal is Goal.BENCHMARK
+            f"{benchmark_label(_AIMS[n.key])} {_size(n)}"
+            for n in own.values()
+            if n.goal is Goal.BENCHMARK
         ]
         said.append(f"For {given.power:.0%} power, {'; '.join(each)}.")
     if Goal.AUROC in plan.goals:
@@ -99,8 +103,8 @@ def reach(found: Reach) -> list[str]:
     given, margin = found.assumptions, found.auroc_margin
     classes = f"{found.neoplastic:,} neoplastic and {found.hyperplastic:,} hyperplastic"
     said = [
-        f"Test dataset {found.dataset} would have {count(found.lesions, 'lesion')} of "
-        f"{count(found.patients, 'patient')}: {'' if found.counted else 'at a guess, '}{classes}."
+        f"Test dataset {found.dataset} would have {counted(found.lesions, 'lesion')} of "
+        f"{counted(found.patients, 'patient')}: {'' if found.counted else 'at a guess, '}{classes}."
     ]
     if margin is None:
         said.append("It cannot show an AUROC, which takes several lesions of each class.")
@@ -112,10 +116,10 @@ def reach(found: Reach) -> list[str]:
         how = " to within" if margin <= _USELESS_MARGIN else ": the interval would be about"
         said.append(f"{can} an AUROC near {given.auroc:g}{how} ±{margin:.2f}{planned}.")
     if never := [each.criterion.name for each in found.benchmarks if not each.possible]:
-        names = listed([_short(name) for name in never]).replace(" and ESGE", " or ESGE")
+        names = listed(map(benchmark_label, never)).replace(" and ESGE", " or ESGE")
         said.append(f"It cannot show {names}, even if every call is right.")
     for each in found.benchmarks:
-        name, needs_ = _short(each.criterion.name), each.needs
+        name, needs_ = benchmark_label(each.criterion.name), each.needs
         if each.possible and each.power >= given.power:
             said.append(f"It can show {name}, with {each.power:.0%} power.")
         elif each.possible:
@@ -133,11 +137,7 @@ def is_too_small(found: Reach) -> bool:
     return found.auroc_margin is None or found.auroc_margin > _USELESS_MARGIN
 
 
-def _short(name: str) -> str:
-    return "{} ({})".format(*name.split(", "))
-
-
 def _size(need: Need) -> str:
     if need.lesions is None or need.patients is None:
         return "is out of reach"
-    return f"takes {count(need.lesions, 'lesion')} of about {count(need.patients, 'patient')}"
+    return f"takes {counted(need.lesions, 'lesion')} of about {counted(need.patients, 'patient')}"

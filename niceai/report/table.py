@@ -62,6 +62,16 @@ def listed(items: Iterable[str]) -> str:
     return f"{', '.join(most)} and {last}" if most else last
 
 
+def named(names: Iterable[str]) -> str:
+    """For example `dataset C` or `datasets A and B`."""
+    names = list(names)
+    return f"dataset{'s' if len(names) > 1 else ''} {listed(names)}"
+
+
+def were(n: int) -> str:
+    return "was" if n == 1 else "were"
+
+
 def by_reason(counts: Mapping[Any, int], words: Mapping[Any, str]) -> str:
     """For example `3 not scored yet; 1 excluded at adjudication`."""
     return "; ".join(f"{n:,} {words.get(reason, reason)}" for reason, n in counts.items())

@@ -7,28 +7,26 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from niceai.nice import Histology
+from niceai.nice import GRADES, Histology
 from niceai.report.figures import theme
 from niceai.stats.bland_altman import BlandAltman
 
-_CLASS_COLOURS = {Histology.HYPERPLASTIC.value: theme.TYPE1, Histology.ADENOMA.value: theme.TYPE2}
 _JITTER = 0.03
 """Of the axis, either way. Grades are whole numbers, so their points would hide each other."""
 
 
 @dataclass(frozen=True)
 class Pairs:
-    """The AI and one reader on one scale."""
+    """The AI's scores and one reader's grades, in one category."""
 
     cases: pd.DataFrame
     """alias, case_id, side (adenoma, hyperplastic or missing), ai and reader."""
     reader: str
-    scale: tuple[float, float]
 
 
 def scatter(pairs: Pairs) -> go.Figure:
     """Each point carries its case's alias as its first custom datum."""
-    cases, (low, high) = pairs.cases, pairs.scale
+    cases, low, high = pairs.cases, min(GRADES), max(GRADES)
     shift = np.random.default_rng(0).uniform(-_JITTER, _JITTER, len(cases)) * (high - low)
     figure = go.Figure(list(_points(cases.assign(x=cases["reader"] + shift, y=cases["ai"]))))
     figure.add_shape(type="line", x0=low, y0=low, x1=high, y1=high, opacity=1, line=_line("dot"))
@@ -56,7 +54,7 @@ def distribution(by_class: Mapping[str, pd.Series], value: float, axis: str) -> 
             go.Box(
                 x=values,
                 name=f"{name.capitalize()}<br>n = {len(values)}",
-                marker={"color": _CLASS_COLOURS[name], "size": 5, "opacity": 0.55},
+                marker={"color": theme.CLASSES[name], "size": 5, "opacity": 0.55},
                 boxpoints="all",
                 pointpos=0,
                 jitter=0.8,
@@ -82,7 +80,7 @@ def _points(cases: pd.DataFrame) -> Iterator[go.Scatter]:
             name=side.capitalize(),
             mode="markers",
             marker={
-                "color": _CLASS_COLOURS.get(side, theme.NEUTRAL),
+                "color": theme.CLASSES.get(side, theme.NEUTRAL),
                 "symbol": "diamond" if side == Histology.ADENOMA else "circle",
                 "size": 8,
                 "opacity": 0.7,

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import plotly.graph_objects as go
 
+from niceai.errors import counted
 from niceai.report.figures import theme
-from niceai.report.table import count
 from niceai.stats.estimate import Estimate
 from niceai.stats.reliability import Bin
 from niceai.stats.roc import Curve
@@ -40,9 +40,9 @@ class IntervalRow:
     colour: str = theme.NEUTRAL
 
 
-def roc(lines: Sequence[RocLine], points: Sequence[Point] = (), *, height: int = 370) -> go.Figure:
+def roc(lines: Sequence[RocLine], points: Sequence[Point] = ()) -> go.Figure:
     """A point whose sensitivity or specificity is undefined is not drawn."""
-    figure = _unit_square("1 − specificity", "Sensitivity", height)
+    figure = _unit_square("1 − specificity", "Sensitivity")
     for line in lines:
         figure.add_scatter(
             x=1 - line.curve.specificity,
@@ -79,12 +79,12 @@ def roc(lines: Sequence[RocLine], points: Sequence[Point] = (), *, height: int =
     return figure
 
 
-def reliability(bins: Sequence[Bin], *, height: int = 370) -> go.Figure:
-    figure = _unit_square("Predicted probability of adenoma", "Share that were adenomas", height)
+def reliability(bins: Sequence[Bin]) -> go.Figure:
+    figure = _unit_square("Predicted probability of adenoma", "Share that were adenomas")
     figure.add_scatter(
         x=[each.predicted for each in bins],
         y=[each.observed.value for each in bins],
-        error_y=_whiskers([each.observed for each in bins], theme.AI),
+        error_y=whiskers([each.observed for each in bins], theme.AI),
         mode="lines+markers",
         marker={"color": theme.AI, "size": 10},
         hoverinfo="text",
@@ -97,7 +97,7 @@ def reliability(bins: Sequence[Bin], *, height: int = 370) -> go.Figure:
     return figure.update_layout(showlegend=False)
 
 
-def intervals(rows: Sequence[IntervalRow], title: str, *, spec: str = ".2f") -> go.Figure:
+def intervals(rows: Sequence[IntervalRow], title: str) -> go.Figure:
     """A forest plot, first row on top, with a line through the first row's value."""
     figure = theme.styled(go.Figure(), height=90 + 30 * len(rows))
     for place, row in enumerate(rows):
@@ -105,11 +105,11 @@ def intervals(rows: Sequence[IntervalRow], title: str, *, spec: str = ".2f") -> 
         figure.add_scatter(
             x=[row.estimate.value],
             y=[place],
-            error_x=_whiskers([row.estimate], row.colour),
+            error_x=whiskers([row.estimate], row.colour),
             mode="markers",
             marker={"color": row.colour, "size": 10, "symbol": symbol},
             hoverinfo="text",
-            hovertext=theme.label(f"{row.name}: {row.estimate.text(spec)}"),
+            hovertext=theme.label(f"{row.name}: {row.estimate.text('.2f')}"),
         )
     if rows and rows[0].estimate.value is not None:
         line = {"color": rows[0].colour, "dash": "dot", "width": 1}
@@ -118,7 +118,7 @@ def intervals(rows: Sequence[IntervalRow], title: str, *, spec: str = ".2f") -> 
     return figure.update_layout(
         showlegend=False,
         margin_t=10,
-        xaxis={"title": f"{title}, with its 95% interval", "tickformat": spec},
+        xaxis={"title": f"{title}, with its 95% interval", "tickformat": ".2f"},
         yaxis={
             "tickvals": list(range(len(rows))),
             "ticktext": names,
@@ -131,11 +131,11 @@ def intervals(rows: Sequence[IntervalRow], title: str, *, spec: str = ".2f") -> 
 def _lesions(estimate: Estimate) -> str:
     """A point without whiskers says so, or it would look like the surest of all."""
     lacking = "undefined" if estimate.value is None else "no interval"
-    return count(estimate.n, "lesion") + (f", {lacking}" if estimate.low is None else "")
+    return counted(estimate.n, "lesion") + (f", {lacking}" if estimate.low is None else "")
 
 
-def _unit_square(x_title: str, y_title: str, height: int) -> go.Figure:
-    figure = theme.styled(go.Figure(), height=height)
+def _unit_square(x_title: str, y_title: str) -> go.Figure:
+    figure = theme.styled(go.Figure(), height=370)
     figure.add_shape(
         type="line",
         opacity=1,
@@ -153,7 +153,7 @@ def _unit_square(x_title: str, y_title: str, height: int) -> go.Figure:
     )
 
 
-def _whiskers(estimates: Sequence[Estimate], colour: str) -> dict[str, object]:
+def whiskers(estimates: Sequence[Estimate], colour: str) -> dict[str, object]:
     def reach(start: float | None, end: float | None) -> float | None:
         return None if start is None or end is None else end - start
 

@@ -16,7 +16,6 @@ from niceai.report.figures.overlays import Layer
 from niceai.stats.waterfall import Waterfall
 from niceai.study.explaining.case import Picture
 
-_COLOURS = {nice.Histology.ADENOMA: theme.TYPE2, nice.Histology.HYPERPLASTIC: theme.TYPE1}
 _AXIS = (0.5, 5.5)
 _CLOSE_UP = 1.35
 """The close-up shows this many times the box, so that the mucosa around it can be compared."""
@@ -36,7 +35,7 @@ class AnswerCard:
 
     @property
     def colour(self) -> str:
-        return next((c for name, c in _COLOURS.items() if name == self.side), theme.NEUTRAL)
+        return theme.CLASSES.get(self.side or "", theme.NEUTRAL)
 
 
 @dataclass(frozen=True)

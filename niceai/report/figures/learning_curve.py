@@ -4,6 +4,7 @@ import plotly.graph_objects as go
 
 from niceai.analysis.cross_validation import CrossValidation
 from niceai.report.figures import theme
+from niceai.report.figures.curves import whiskers
 
 
 def learning_curve(result: CrossValidation) -> go.Figure:
@@ -12,10 +13,7 @@ def learning_curve(result: CrossValidation) -> go.Figure:
         go.Scatter(
             x=[point.lesions for point in result.curve],
             y=[area.value for area in areas],
-            error_y={
-                "array": [(area.high or area.value or 0) - (area.value or 0) for area in areas],
-                "arrayminus": [(area.value or 0) - (area.low or area.value or 0) for area in areas],
-            },
+            error_y=whiskers(areas, theme.AI),
             mode="lines+markers",
             line_color=theme.AI,
             hovertemplate="%{x:.0f} lesions: %{y:.3f}<extra></extra>",

@@ -16,7 +16,7 @@ _KINDS = {
     "reader": (theme.CONSENSUS, "circle-open"),
     "classifier": (theme.NEUTRAL, "circle"),
 }
-_CLASSES = {"hyperplastic": theme.TYPE1, "serrated": "#009E73", "adenoma": theme.TYPE2}
+_CLASSES = theme.CLASSES | {"serrated": "#009E73"}
 
 
 def accuracies(standings: pd.DataFrame) -> go.Figure:

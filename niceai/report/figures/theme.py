@@ -10,6 +10,7 @@ AI = "#7B4FD6"
 CONSENSUS = "#333333"
 TYPE1 = "#0072B2"
 TYPE2 = "#D55E00"
+CLASSES = {"hyperplastic": TYPE1, "adenoma": TYPE2}
 NEUTRAL = "#8A8F98"
 IMAGE_GROUND = "#16181C"
 

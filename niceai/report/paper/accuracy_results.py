@@ -5,8 +5,8 @@ from dataclasses import replace
 from niceai.analysis.benchmarks import Benchmark
 from niceai.analysis.evaluation import Evaluation
 from niceai.analysis.keys import Covers, Rule, Verdict
-from niceai.analysis.own_diagnoses import ReadersAndAi
 from niceai.analysis.readers import REFERENCE
+from niceai.errors import counted
 from niceai.model.comparators import LABELS
 from niceai.nice import DIAGNOSTIC_CATEGORIES
 from niceai.report import clinical
@@ -15,7 +15,7 @@ from niceai.report.paper.blocks import Blocks, See, Sentences, prose, section
 from niceai.report.paper.datasets import key
 from niceai.report.paper.phrases import for_neoplasia, mean_with_ci, p_is, points, with_ci
 from niceai.report.paper.reading_methods import model_labelled
-from niceai.report.table import count, listed
+from niceai.report.table import listed
 from niceai.stats.estimate import number
 from niceai.study.reporting.contents import ReportContents
 
@@ -55,7 +55,7 @@ def accuracy(found: ReportContents, evaluation: Evaluation) -> Blocks:
 
 def headline(evaluation: Evaluation) -> str:
     """The one sentence that the abstract and the results share."""
-    lesions = count(len(evaluation.clinical.lesions), "lesion")
+    lesions = counted(len(evaluation.clinical.lesions), "lesion")
     return (
         f"On {lesions} of dataset {evaluation.scope.dataset}, {for_neoplasia(evaluation.neoplasia)}"
     )
@@ -85,7 +85,7 @@ def _overall(evaluation: Evaluation) -> Sentences:
     if clinical.differs(evaluation):
         yield (
             f"For {clinical.two_classes(evaluation).lower()} alone, on "
-            f"{count(evaluation.auroc.n, 'lesion')}, the AUROC was "
+            f"{counted(evaluation.auroc.n, 'lesion')}, the AUROC was "
             f"{with_ci(evaluation.auroc, '.3f')} and the NPV {with_ci(evaluation.npv)}."
         )
 
@@ -99,7 +99,7 @@ def _confident(evaluation: Evaluation) -> Sentences:
         yield evaluation.scope.never_confident
         return
     yield (
-        f"The model was highly confident about {count(sure.accuracy.n, 'lesion')} "
+        f"The model was highly confident about {counted(sure.accuracy.n, 'lesion')} "
         f"({portion.share.value:.1%}), and right about {sure.tp + sure.tn:,} of those."
     )
     if missed := sure.serrated_or_cancer_called_hyperplastic:
@@ -126,7 +126,7 @@ def _benchmarks(evaluation: Evaluation) -> Sentences:
         )
         yield (
             f"The surveillance interval agreed with pathology's in {with_ci(found.agreement)} of "
-            f"{count(found.agreement.n, 'patient')} with such a call on a diminutive polyp; "
+            f"{counted(found.agreement.n, 'patient')} with such a call on a diminutive polyp; "
             f"{found.later:,} would have been recalled later."
         )
         yield from (See(key(evaluation, "surveillance")), judged)
@@ -148,7 +148,7 @@ def _benchmark(each: Benchmark) -> str:
         return f"No {where} had such a call, so {strategy(each.name)} was not tested."
     found = (f"{_MEASURES[m]} was {with_ci(getattr(each.calls, m))}" for m in each.least)
     return (
-        f"On {count(n, where)}, {listed(found)}: {strategy(each.name)} {_VERDICTS[each.verdict]}."
+        f"On {counted(n, where)}, {listed(found)}: {strategy(each.name)} {_VERDICTS[each.verdict]}."
     )
 
 
@@ -180,15 +180,10 @@ def _comparators(evaluation: Evaluation) -> Sentences:
         yield See(key(evaluation, "subgroups"))
 
 
-def the(group: ReadersAndAi) -> str:
-    """For example `the 2 experts` or `the beginner`."""
-    return f"the {clinical.who(group).removeprefix('1 ')}"
-
-
 def _readers(evaluation: Evaluation) -> Sentences:
     for group in evaluation.levels:
         yield (
-            f"On {count(group.lesions, 'lesion')}, {the(group)} diagnosed neoplasia "
+            f"On {counted(group.lesions, 'lesion')}, {clinical.the(group)} diagnosed neoplasia "
             f"with an accuracy of {with_ci(group.readers['accuracy'])}; the model's differed by "
             f"{points(group.ai_less_readers['accuracy'])}."
         )

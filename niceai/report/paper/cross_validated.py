@@ -4,13 +4,14 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from niceai.analysis.cross_validation import CrossValidation
+from niceai.errors import counted
 from niceai.model.recipes import RECIPES
 from niceai.report import cross_validation as wording
 from niceai.report.figures.learning_curve import learning_curve
 from niceai.report.paper import plates, tables
 from niceai.report.paper.blocks import Blocks, Plate, See, Sentences, prose, section
-from niceai.report.paper.phrases import for_neoplasia, lean, named
-from niceai.report.table import ResultTable, count
+from niceai.report.paper.phrases import for_neoplasia, lean
+from niceai.report.table import ResultTable, named
 from niceai.study.reporting.contents import ReportContents
 
 
@@ -50,7 +51,7 @@ def headline(result: CrossValidation) -> str:
     assert calls
     return (
         f"In {'post hoc ' if scope.post_hoc else ''}cross-validation on "
-        f"{count(calls.accuracy.n, 'lesion')} of {named(scope.datasets)}, "
+        f"{counted(calls.accuracy.n, 'lesion')} of {named(scope.datasets)}, "
         f"{for_neoplasia(result.neoplasia)}"
     )
 

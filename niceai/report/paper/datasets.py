@@ -3,7 +3,8 @@
 from niceai.analysis.evaluation import Evaluation
 from niceai.analysis.rounds import RoundOutcome
 from niceai.report.paper.blocks import Sentences
-from niceai.report.paper.phrases import named, opening, were
+from niceai.report.paper.phrases import opening
+from niceai.report.table import named, were
 from niceai.study.reporting.contents import ReportContents
 
 _USES = {

@@ -2,13 +2,14 @@
 
 from niceai.analysis.evaluation import Evaluation
 from niceai.analysis.keys import Arm, Verdict
+from niceai.errors import counted
 from niceai.report import clinical
 from niceai.report.paper import accuracy_results, cross_validated, reader_results, reading_methods
 from niceai.report.paper.accuracy_results import strategy
 from niceai.report.paper.blocks import Blocks, Gap, Sentences, prose, section
-from niceai.report.paper.phrases import lean, mean_with_ci, named, opening, points
+from niceai.report.paper.phrases import lean, mean_with_ci, opening, points
 from niceai.report.paper.references import Source
-from niceai.report.table import count, listed
+from niceai.report.table import listed, named
 from niceai.report.verdicts.agreement import strength
 from niceai.report.verdicts.evaluation import too_little, verdict
 from niceai.study.reporting.contents import ReportContents
@@ -78,7 +79,7 @@ def _how(found: ReportContents) -> Sentences:
         yield Gap("the design and setting.")
     if found.reading and (graders := reading_methods.who(found)):
         yield (
-            f"In all, {graders} graded {count(found.reading.cases, 'case')} by the NBI "
+            f"In all, {graders} graded {counted(found.reading.cases, 'case')} by the NBI "
             "International Colorectal Endoscopic (NICE) classification."
         )
     for column, where in (("diagnoses", ""), ("in_procedure", " during colonoscopy")):
@@ -98,7 +99,7 @@ def _findings(found: ReportContents) -> Sentences:
     for evaluation in _tested(found):
         yield accuracy_results.headline(evaluation)
         if (lesions := evaluation.clinical.lesions)["patient_pk"].notna().all():
-            yield f"The lesions came from {count(lesions['group'].nunique(), 'patient')}."
+            yield f"The lesions came from {counted(lesions['group'].nunique(), 'patient')}."
         if evaluation.scope.lock and not evaluation.scope.lock.pre_specified:
             yield "This analysis was not pre-specified."
         if (calls := evaluation.neoplasia.calls) and calls.indeterminate:
@@ -185,7 +186,7 @@ def _of_model(evaluation: Evaluation, *, with_name: bool) -> Sentences:
     beside: dict[str, list[str]] = {}
     for group in evaluation.levels:
         words = standing[lean(group.ai_less_readers["accuracy"])]
-        beside.setdefault(words, []).append(accuracy_results.the(group))
+        beside.setdefault(words, []).append(clinical.the(group))
     if said := [f"{words} that of {listed(people)}" for words, people in beside.items()]:
         yield f"Its accuracy was {', and '.join(said)}."
     if missed := calls.serrated_or_cancer_called_hyperplastic:
@@ -241,7 +242,7 @@ def _limitations(found: ReportContents) -> Sentences:
 def _of_test_set(found: ReportContents, evaluation: Evaluation) -> Sentences:
     lesions, name = evaluation.clinical.lesions, f"Dataset {evaluation.scope.dataset}"
     if lesions["patient_pk"].notna().all() and (n := lesions["group"].nunique()) < FEW_PATIENTS:
-        yield f"{name} had only {count(n, 'patient')}, so its intervals are themselves uncertain."
+        yield f"{name} had only {counted(n, 'patient')}, so its intervals are themselves uncertain."
     if evaluation.scope.lock and not evaluation.scope.lock.pre_specified:
         yield f"{name} had results open to view before its analysis was fixed."
     if evaluation.sample.serrated_or_cancer.empty:

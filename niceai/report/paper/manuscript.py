@@ -9,10 +9,9 @@ from niceai.report.paper import discussion, numbering, reading_methods, web_page
 from niceai.report.paper.blocks import Blocks, Gap, Manuscript, Plate, Prose, prose, section
 from niceai.report.paper.methods import methods
 from niceai.report.paper.numbering import Typescript
-from niceai.report.paper.phrases import named
 from niceai.report.paper.results import results
 from niceai.report.paper.supplement import supplement
-from niceai.report.table import ResultTable
+from niceai.report.table import ResultTable, named
 from niceai.study.blinding import Phase
 from niceai.study.reporting.contents import ReportContents
 from niceai.study.settings import Settings

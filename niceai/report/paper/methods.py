@@ -4,15 +4,15 @@ from importlib.metadata import version
 
 from niceai.analysis.keys import CaseLeftOut
 from niceai.analysis.truth import NEOPLASIA
+from niceai.errors import counted
 from niceai.model.track import MOST_MOMENTS
 from niceai.nice import Histology
 from niceai.report import lock, plan
 from niceai.report.paper import cross_validated, datasets, model_methods, reading_methods
 from niceai.report.paper.blocks import Blocks, Gap, See, Sentences, prose, section
-from niceai.report.paper.phrases import named, were
 from niceai.report.paper.reader_results import own_diagnoses
 from niceai.report.paper.references import Source
-from niceai.report.table import count, listed
+from niceai.report.table import listed, named, were
 from niceai.stats import bootstrap
 from niceai.study.reporting.contents import ReportContents
 
@@ -45,7 +45,7 @@ def _design(found: ReportContents) -> Sentences:
     if clips := int(found.flow.loc["clips"].sum()):
         yield (
             "The study used stored images and video clips. A case was one image or clip of one "
-            f"lesion, and {count(clips, 'case')} {'was a clip' if clips == 1 else 'were clips'}."
+            f"lesion, and {counted(clips, 'case')} {'was a clip' if clips == 1 else 'were clips'}."
         )
     else:
         yield "The study used stored images. A case was one image of one lesion."
@@ -54,24 +54,24 @@ def _design(found: ReportContents) -> Sentences:
         yield Gap("how patients were allotted to the datasets.")
     if found.without_patient:
         yield (
-            f"No patient was recorded for {count(found.without_patient, 'lesion')}, so one "
+            f"No patient was recorded for {counted(found.without_patient, 'lesion')}, so one "
             "patient may have been counted as several."
         )
     if found.erasures:
-        yield f"The cases of {count(found.erasures, 'patient')} were erased, and are in no count."
+        yield f"The cases of {counted(found.erasures, 'patient')} were erased, and are in no count."
 
 
 def _images(found: ReportContents) -> Sentences:
     pictures = found.pictures
     if not found.settings.synthetic:
         yield Gap("the endoscopes, processors and magnification, and how frames were chosen.")
-    yield f"The {count(pictures.images, 'image')} {were(pictures.images)} stripped of metadata."
+    yield f"The {counted(pictures.images, 'image')} {were(pictures.images)} stripped of metadata."
     ways = {
         "any part found outside the endoscope's field of view": pictures.cleaned,
         "lettering that a text detector found": pictures.lettered,
         "areas that a coordinator marked": pictures.blacked_out,
     }
-    if done := [f"{what} ({count(n, 'image')})" for what, n in ways.items() if n]:
+    if done := [f"{what} ({counted(n, 'image')})" for what, n in ways.items() if n]:
         yield f"We blacked out {listed(done)}."
     if found.flow.loc["other_light"].any():
         lights = " or ".join(found.settings.lights).replace("WL", "white light")

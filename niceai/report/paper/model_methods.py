@@ -1,17 +1,19 @@
 """The model: in brief for the methods, and in full for the supplement."""
 
+from niceai.errors import counted
 from niceai.model import fitting
 from niceai.model.card import ModelCard
 from niceai.model.comparators import LABELS
 from niceai.report.paper.blocks import Blocks, Gap, Prose, See, Sentences, prose, section
-from niceai.report.paper.phrases import named
 from niceai.report.paper.references import Source
-from niceai.report.table import count, listed
+from niceai.report.table import listed, named
 from niceai.study.reporting.contents import ReportContents
 from niceai.study.reporting.model import ModelSection
 
-_NETWORKS = {"dinov2": ("DINOv2 vision transformer", Source.DINOV2)}
-_NETWORKS["resnet50"] = ("ResNet-50", Source.RESNET)
+_NETWORKS = {
+    "dinov2": ("DINOv2 vision transformer", Source.DINOV2),
+    "resnet50": ("ResNet-50", Source.RESNET),
+}
 _BOXES = {
     "box_consensus": "agreed at the meeting",
     "box_adjudicator": "chosen by one adjudicator",
@@ -45,7 +47,7 @@ def _origin(model: ModelSection) -> Sentences:
         yield "The model was developed outside this study, and imported."
         yield Gap("who developed it, and on which patients; cite its description.")
     if card.adapted_on and not model.imported:
-        local = count(lesions_used(card, "B"), "lesion")
+        local = counted(lesions_used(card, "B"), "lesion")
         yield (
             f"It was adapted here to {local} of {named(model.graded)}: its "
             "NICE scores and explanations were corrected by ridge regressions, and its rules for "
@@ -79,7 +81,7 @@ def _network(model: ModelSection) -> Sentences:
     def of(role: str, here: list[str]) -> str:
         where = "its developers' data" if model.imported or not here else named(here)
         return (
-            f"{count(lesions_used(card, role), 'lesion')} of {where}"
+            f"{counted(lesions_used(card, role), 'lesion')} of {where}"
             if role in card.data
             else where
         )
@@ -111,15 +113,15 @@ def _boxes(found: ReportContents) -> Sentences:
     counts = found.flow.loc[list(_BOXES)]
     if counts.notna().all(axis=None):
         ways = (
-            f"{_BOXES[way]} for {count(int(n), 'case')}" for way, n in counts.T.sum().items() if n
+            f"{_BOXES[way]} for {counted(int(n), 'case')}" for way, n in counts.T.sum().items() if n
         )
         if said := listed(ways):
             yield f"The box was {said}."
     data = found.model.card.data.values() if found.model else ()
     if unreviewed := sum((each.boxes or {}).get("proposed", 0) for each in data):
         yield (
-            f"Training also used {count(unreviewed, 'case')} whose box a polyp finder had proposed "
-            "and nobody had reviewed."
+            f"Training also used {counted(unreviewed, 'case')} whose box a polyp finder had "
+            "proposed and nobody had reviewed."
         )
     if (
         found.model

@@ -1,9 +1,7 @@
 """Figures and lists as they read inside a sentence."""
 
-from collections.abc import Iterable
-
 from niceai.analysis.sample import Performance
-from niceai.report.table import listed, p_value
+from niceai.report.table import p_value
 from niceai.stats.agreement import Mean
 from niceai.stats.estimate import Estimate, number
 
@@ -53,16 +51,6 @@ def lean(difference: Estimate, centre: float = 0) -> int:
     if difference.low is None or difference.high is None:
         return 0
     return (difference.low > centre) - (difference.high < centre)
-
-
-def named(names: Iterable[str]) -> str:
-    """For example `dataset C` or `datasets A and B`."""
-    names = list(names)
-    return f"dataset{'s' if len(names) > 1 else ''} {listed(names)}"
-
-
-def were(n: int) -> str:
-    return "was" if n == 1 else "were"
 
 
 def opening(text: str) -> str:

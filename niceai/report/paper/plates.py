@@ -6,6 +6,7 @@ import plotly.graph_objects as go
 
 from niceai.analysis.evaluation import Evaluation
 from niceai.analysis.keys import CaseLeftOut, Rule
+from niceai.errors import counted
 from niceai.nice import Histology
 from niceai.report import account, clinical
 from niceai.report.evaluation import RULES
@@ -16,8 +17,7 @@ from niceai.report.figures.examples import example_panels
 from niceai.report.figures.flow import FlowStep, flow_diagram
 from niceai.report.paper import datasets, reading_methods
 from niceai.report.paper.blocks import Plate
-from niceai.report.paper.phrases import named
-from niceai.report.table import count
+from niceai.report.table import named
 from niceai.study.reporting.contents import ReportContents
 
 _LEFT_OUT = {
@@ -61,18 +61,18 @@ def _steps(found: ReportContents, name: str, tested: Evaluation | None) -> Itera
         left_out = tested.scope.left_out
         kinds = {kind: (rows["histology_class"] == kind).sum() for kind in kinds}
     use = datasets.use_of(found, name)
-    yield FlowStep([f"Dataset {name}", *([use] if use else []), count(imported, "case")])
+    yield FlowStep([f"Dataset {name}", *([use] if use else []), counted(imported, "case")])
     reasons = [f"{n:,} {account.LEFT_OUT[reason]}" for reason, n in left_out.items() if n]
     yield FlowStep(
         [
-            f"{count(lesions, 'lesion')} in {count(cases, 'case')}",
+            f"{counted(lesions, 'lesion')} in {counted(cases, 'case')}",
             *(
                 f"{n:,} {kind.replace('unknown', 'of unknown histology')}"
                 for kind, n in kinds.items()
                 if n
             ),
         ],
-        [f"{count(imported - cases, 'case')} left out", *reasons] if reasons else (),
+        [f"{counted(imported - cases, 'case')} left out", *reasons] if reasons else (),
     )
     if tested and (calls := tested.neoplasia.calls) and calls.accuracy.n:
         outcomes = {
@@ -88,7 +88,7 @@ def _steps(found: ReportContents, name: str, tested: Evaluation | None) -> Itera
                 f"{calls.accuracy.n:,} tested for neoplasia",
                 *(f"{n:,} {outcome}" for outcome, n in outcomes.items()),
             ],
-            [f"{count(unknown, 'lesion')} left out", "of unknown histology"] if unknown else (),
+            [f"{counted(unknown, 'lesion')} left out", "of unknown histology"] if unknown else (),
         )
 
 

@@ -3,10 +3,11 @@
 from niceai.analysis.agreement import StudyAgreement
 from niceai.analysis.agreement.answers import DIAGNOSIS
 from niceai.analysis.keys import Diagnosed
+from niceai.errors import counted
 from niceai.report.paper import plates, tables
 from niceai.report.paper.blocks import Blocks, See, Sentences, prose
-from niceai.report.paper.phrases import mean_with_ci, named, with_ci
-from niceai.report.table import count
+from niceai.report.paper.phrases import mean_with_ci, with_ci
+from niceai.report.table import named
 from niceai.report.verdicts.agreement import kappas_by_grade, own_diagnosis
 from niceai.stats.estimate import Estimate, number
 from niceai.study.reporting.contents import ReportContents
@@ -60,8 +61,9 @@ def _spread(shares: list[Estimate]) -> str:
 def _grades(result: StudyAgreement) -> Sentences:
     between, means = result.between, result.means
     yield (
-        f"Two readers or more graded {count(between.shared, 'case')} of {named(between.datasets)}. "
-        f"Their mean weighted kappa was {mean_with_ci(means['weighted_kappa'])}, Spearman's "
+        f"Two readers or more graded {counted(between.shared, 'case')} of "
+        f"{named(between.datasets)}. Their mean weighted kappa was "
+        f"{mean_with_ci(means['weighted_kappa'])}, Spearman's "
         f"correlation {mean_with_ci(means['spearman'])} and Kendall's tau-b "
         f"{mean_with_ci(means['kendall'])}."
     )

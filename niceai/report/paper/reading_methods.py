@@ -3,11 +3,11 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from niceai.errors import counted
 from niceai.report.lock import day
 from niceai.report.paper.blocks import Blocks, Gap, Prose, See, Sentences, prose, section
-from niceai.report.paper.phrases import were
 from niceai.report.paper.references import Source
-from niceai.report.table import count, listed
+from niceai.report.table import listed, were
 from niceai.study.accounts import Level
 from niceai.study.meeting.quorum import QuorumCounts
 from niceai.study.reporting.contents import ReportContents
@@ -36,9 +36,9 @@ def who(found: ReportContents, having: str = "cases") -> str:
     if not n:
         return ""
     if found.settings.synthetic or models == n:
-        return count(n, "synthetic reader" if found.settings.synthetic else "model reader")
+        return counted(n, "synthetic reader" if found.settings.synthetic else "model reader")
     some = f" ({models} of them {'models' if models > 1 else 'a model'})"
-    return count(n, "reader") + (some if models else "")
+    return counted(n, "reader") + (some if models else "")
 
 
 def only_models(found: ReportContents) -> bool:
@@ -60,7 +60,7 @@ def model_labelled(found: ReportContents) -> str:
 def _grading(found: ReportContents, done: Reading) -> Sentences:
     if not done.cases:
         return
-    yield f"In all, {who(found)} graded {count(done.cases, 'case')}."
+    yield f"In all, {who(found)} graded {counted(done.cases, 'case')}."
     yield See("readers")
     yield (
         "They graded the surface, the vessels and the colour by the NBI International Colorectal "
@@ -76,23 +76,25 @@ def _grading(found: ReportContents, done: Reading) -> Sentences:
         yield f"The {done.typed:,} reads were simulated."
     elif done.typed:
         yield (
-            f"For {count(done.typed, 'read')}, the reader worked alone, in an order of their own, "
-            "and was shown no histology, file name, model output or other reader's work."
+            f"For {counted(done.typed, 'read')}, the reader worked alone, in an order of their "
+            "own, and was shown no histology, file name, model output or other reader's work."
         )
     if done.after_proposals:
         yield (
-            f"As an exception, for {count(done.after_proposals, 'read')} the reader had earlier "
+            f"As an exception, for {counted(done.after_proposals, 'read')} the reader had earlier "
             "reviewed the boxes that a polyp finder proposed on that image."
         )
     if done.imported:
-        yield f"From files we imported {count(done.imported, 'read')}, and took them to be blind."
+        yield f"From files we imported {counted(done.imported, 'read')}, and took them to be blind."
     if done.with_box:
-        yield f"A box round the polyp was recorded with {count(done.with_box, 'read')}."
+        yield f"A box round the polyp was recorded with {counted(done.with_box, 'read')}."
     if done.repeats:
-        yield f"Another {count(done.repeats, 'read')} repeated a case, for agreement with oneself."
+        repeats = counted(done.repeats, "read")
+        yield f"Another {repeats} repeated a case, for agreement with oneself."
     yield "Each reader's last blind revision counted."
     if done.not_blind:
-        yield f"We left out {count(done.not_blind, 'read')} that {were(done.not_blind)} not blind."
+        lost = done.not_blind
+        yield f"We left out {counted(lost, 'read')} that {were(lost)} not blind."
 
 
 def _diagnoses(found: ReportContents, done: Reading) -> Sentences:
@@ -117,7 +119,7 @@ def _diagnoses(found: ReportContents, done: Reading) -> Sentences:
 def _people(found: ReportContents, done: Reading) -> Sentences:
     yield model_labelled(found)
     levels = Counter(done.readers["level"])
-    if stated := [count(levels[e], e) for e in (Level.EXPERT, Level.BEGINNER) if levels[e]]:
+    if stated := [counted(levels[e], e) for e in (Level.EXPERT, Level.BEGINNER) if levels[e]]:
         yield f"The readers included {listed(stated)}."
     if not only_models(found) and not found.settings.synthetic:
         yield Gap("how the readers were chosen and trained, and what made one an expert.")
@@ -128,7 +130,7 @@ def _guidance(found: ReportContents) -> Blocks:
     if not any(each.quotation for each in found.guidance):
         return
     for each in found.guidance:
-        reads = count(sum(each.reads.values()), "read")
+        reads = counted(sum(each.reads.values()), "read")
         if not each.quotation:
             yield from prose([f"For {reads}, the study gave no written guidance of its own."])
             continue
@@ -149,9 +151,9 @@ def _consensus(found: ReportContents) -> Sentences:
         yield "No consensus was recorded, so a case's reference grade was its blind reads' mean."
         return
     steps = {
-        f"decided {count(discussed, 'case')} one by one": discussed,
-        f"accepted {count(together, 'case')} together at the median grades": together,
-        f"excluded {count(excluded, 'case')}": excluded,
+        f"decided {counted(discussed, 'case')} one by one": discussed,
+        f"accepted {counted(together, 'case')} together at the median grades": together,
+        f"excluded {counted(excluded, 'case')}": excluded,
     }
     if done := [step for step, n in steps.items() if n]:
         yield f"An adjudication meeting {listed(done)}."
@@ -164,7 +166,7 @@ def _consensus(found: ReportContents) -> Sentences:
         )
     if not_blind:
         yield (
-            f"The last decision on {count(not_blind, 'case')} was not blind, and so set no "
+            f"The last decision on {counted(not_blind, 'case')} was not blind, and so set no "
             "reference grade and changed no case's inclusion."
         )
     yield "A case's reference grade was its last blind decision, else its blind reads' mean."

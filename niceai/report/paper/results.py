@@ -4,6 +4,7 @@ from niceai.analysis.characteristics import USUAL
 from niceai.analysis.evaluation import Evaluation
 from niceai.analysis.keys import Arm, Trait
 from niceai.analysis.rounds import RoundOutcome
+from niceai.errors import counted
 from niceai.nice import Histology
 from niceai.report import lock
 from niceai.report.paper import (
@@ -17,7 +18,7 @@ from niceai.report.paper import (
 )
 from niceai.report.paper.blocks import Blocks, Gap, Prose, See, Sentences, prose, section
 from niceai.report.paper.phrases import points
-from niceai.report.table import count, listed
+from niceai.report.table import listed, were
 from niceai.study.reporting.contents import ReportContents
 
 _KINDS = {
@@ -70,14 +71,14 @@ def _lesions(found: ReportContents) -> Sentences:
     total = found.flow.sum(axis=1).astype(int)
     lost = total["coordinator"] + total["which_polyp"] + total["meeting"]
     gone = {
-        f"{lost:,} {'was' if lost == 1 else 'were'} excluded": lost,
+        f"{lost:,} {were(lost)} excluded": lost,
         f"{total['other_light']:,} showed a lesion in a light that was not analysed": total[
             "other_light"
         ],
     }
-    kept = f"{count(total['counted'], 'case')} of {count(total['lesions'], 'lesion')}"
+    kept = f"{counted(total['counted'], 'case')} of {counted(total['lesions'], 'lesion')}"
     if left := listed(words for words, n in gone.items() if n):
-        yield f"Of {count(total['imported'], 'case')}, {left}, which left {kept}."
+        yield f"Of {counted(total['imported'], 'case')}, {left}, which left {kept}."
     else:
         yield f"The study held {kept}, and none was excluded."
     yield See("flow")
@@ -85,10 +86,10 @@ def _lesions(found: ReportContents) -> Sentences:
         return
     histology = next(trait.counts for trait in cohort.traits if trait.name == Trait.HISTOLOGY)
     for name, lesions in cohort.lesions.items():
-        whose = f" from {count(n, 'patient')}" if (n := cohort.patients[name]) else ""
-        kinds = [count(n, _KINDS[k]) for k in _KINDS if (n := histology.get(k, {}).get(name, 0))]
+        whose = f" from {counted(n, 'patient')}" if (n := cohort.patients[name]) else ""
+        kinds = [counted(n, _KINDS[k]) for k in _KINDS if (n := histology.get(k, {}).get(name, 0))]
         yield (
-            f"Dataset {name} held {count(lesions, 'lesion')}{whose}"
+            f"Dataset {name} held {counted(lesions, 'lesion')}{whose}"
             + (f", with {listed(kinds)}." if kinds else ".")
         )
     yield See("cohort")
@@ -120,9 +121,9 @@ def _round(outcome: RoundOutcome) -> Sentences:
         yield f"Nobody finished a case in {about}."
         return
     yield (
-        f"In {about}, {count(len(outcome.readers), 'reader')} gave "
-        f"{count(both.before.n, 'answer')} on {count(outcome.ai_accuracy.n, 'lesion')} of dataset "
-        f"{outcome.round.dataset}. Their "
+        f"In {about}, {counted(len(outcome.readers), 'reader')} gave "
+        f"{counted(both.before.n, 'answer')} on {counted(outcome.ai_accuracy.n, 'lesion')} of "
+        f"dataset {outcome.round.dataset}. Their "
         f"accuracy was {both.before.value:.1%} before and {both.after.value:.1%} after seeing the "
         f"model, a change of {points(both.change)}."
     )
@@ -134,8 +135,8 @@ def _round(outcome: RoundOutcome) -> Sentences:
     if both.misled.value is not None:
         yield (
             f"Where the model wrongly contradicted a right answer, the reader gave it up "
-            f"{round(both.misled.value * both.misled.n):,} of {count(both.misled.n, 'time')}."
+            f"{round(both.misled.value * both.misled.n):,} of {counted(both.misled.n, 'time')}."
         )
     if outcome.unblinded:
-        seen = count(len(outcome.unblinded), "reader")
+        seen = counted(len(outcome.unblinded), "reader")
         yield f"Some answers were not blind: {seen} had seen the histology or the cases' ids."

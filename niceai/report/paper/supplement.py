@@ -121,7 +121,7 @@ def _model(found: ReportContents) -> Blocks:
 
 def _tested(found: ReportContents, evaluation: Evaluation) -> Blocks:
     dataset = f"dataset {evaluation.scope.dataset}"
-    yield from prose([account.counted(evaluation)])
+    yield from prose([account.basis(evaluation)])
     yield from plates.roc(evaluation)
     # These would hold no figure, or only one that another table has.
     bare = {

@@ -3,8 +3,9 @@
 from niceai.analysis.evaluation import Evaluation
 from niceai.analysis.keys import Verdict
 from niceai.analysis.sample import Calls
-from niceai.report.clinical import SURVEILLANCE, who
-from niceai.report.table import count, listed
+from niceai.errors import counted
+from niceai.report.clinical import SURVEILLANCE, benchmark_label, the
+from niceai.report.table import listed, were
 from niceai.stats.estimate import Estimate
 
 WIDEST = 0.25
@@ -29,7 +30,7 @@ def verdict(evaluation: Evaluation) -> list[str]:
 def against_histology(evaluation: Evaluation) -> str:
     scope, calls = evaluation.scope, evaluation.neoplasia.calls
     assert calls
-    lesions = count(calls.accuracy.n, "synthetic lesion" if scope.synthetic else "lesion")
+    lesions = counted(calls.accuracy.n, "synthetic lesion" if scope.synthetic else "lesion")
     silent = f", and gave no answer for {calls.indeterminate:,}" if calls.indeterminate else ""
     opening = "Model"
     if scope.lock and (scope.post_hoc or not scope.lock.pre_specified):
@@ -41,8 +42,9 @@ def against_histology(evaluation: Evaluation) -> str:
     if not (calls.sensitivity.n and calls.specificity.n):
         return f"{said}{_serious(calls, '; it')}."
     return (
-        f"{said}; it recognised {calls.tp:,} of {count(calls.sensitivity.n, 'neoplastic lesion')} "
-        f"and {calls.tn:,} of {count(calls.specificity.n, 'hyperplastic polyp')}"
+        f"{said}; it recognised {calls.tp:,} of "
+        f"{counted(calls.sensitivity.n, 'neoplastic lesion')} "
+        f"and {calls.tn:,} of {counted(calls.specificity.n, 'hyperplastic polyp')}"
         f"{_serious(calls, ', but')}."
     )
 
@@ -70,7 +72,7 @@ def against_readers(evaluation: Evaluation) -> str:
     alike: dict[str, list[str]] = {}
     for group in groups:
         its, theirs = group.ai["accuracy"].value, group.readers["accuracy"].value
-        people = f"the {who(group).removeprefix('1 ')} ({its:.0%} against {theirs:.0%})"
+        people = f"{the(group)} ({its:.0%} against {theirs:.0%})"
         alike.setdefault(standing(group.ai_less_readers["accuracy"]), []).append(people)
     parts = [f"{words} {listed(people)}" for words, people in alike.items()]
     return f"On the same lesions it was {', and '.join(parts)}."
@@ -82,12 +84,11 @@ def for_clinic(evaluation: Evaluation) -> str:
     assert sure
     if not sure.accuracy.n:
         return "It made no high-confidence call, so no clinical benchmark can be tested."
-    made = count(sure.accuracy.n, "high-confidence call")
+    made = counted(sure.accuracy.n, "high-confidence call")
     if not (sure.npv.n and sure.ppv.n):
         made += f", all of {'adenoma' if sure.ppv.n else 'hyperplastic'}"
-    said = (
-        f"Of its {made}, {sure.tp + sure.tn:,} {'was' if sure.tp + sure.tn == 1 else 'were'} right"
-    )
+    right = sure.tp + sure.tn
+    said = f"Of its {made}, {right:,} {were(right)} right"
     judged = {
         each.name: each.verdict
         for each in evaluation.benchmarks
@@ -98,7 +99,7 @@ def for_clinic(evaluation: Evaluation) -> str:
     if evaluation.evidence.all_polyps:
         judged[SURVEILLANCE] = evaluation.surveillance.verdict
     parts = [
-        f"{verb} {listed(['{} ({})'.format(*name.split(', ')) for name in names])}"
+        f"{verb} {listed(map(benchmark_label, names))}"
         for verb, wanted in (("meets", Verdict.MET), ("fails", Verdict.NOT_MET))
         if (names := [name for name, found in judged.items() if found is wanted])
     ]
@@ -137,7 +138,7 @@ def _serious(calls: Calls, joined_by: str) -> str:
     """The serrated lesions and cancers that were called harmless, which accuracy can hide."""
     if not (missed := calls.serrated_or_cancer_called_hyperplastic):
         return ""
-    serious = count(calls.serrated_or_cancer, "serrated or cancerous lesion")
+    serious = counted(calls.serrated_or_cancer, "serrated or cancerous lesion")
     return f"{joined_by} called {missed:,} of {serious} hyperplastic"
 
 

@@ -1,7 +1,8 @@
 """What the logistic study comes to."""
 
+from niceai.errors import counted
 from niceai.model.logistic.findings import Baseline, LogisticFindings
-from niceai.report.table import count, listed
+from niceai.report.table import listed
 from niceai.report.verdicts.evaluation import is_vague, standing
 
 
@@ -11,7 +12,7 @@ def verdict(found: LogisticFindings) -> list[str]:
     published = f"The published protocol gives {found.published.best.accuracy:.1%}"
     if not found.grouped:
         return [
-            f"{published} on {count(found.recordings, 'image')}.",
+            f"{published} on {counted(found.recordings, 'image')}.",
             "That is not a fair test, as its folds do not keep a lesion or a patient whole: only "
             "the grouped protocol shows how the model does on new lesions.",
         ]

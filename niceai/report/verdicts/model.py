@@ -1,9 +1,10 @@
 """What a model's card comes to."""
 
 from niceai import nice
+from niceai.errors import counted
 from niceai.model.answer import EARLIER_VERSION
 from niceai.model.card import ModelCard
-from niceai.report.table import count, listed
+from niceai.report.table import listed
 
 WIDEST = 0.2
 """An interval of the AUROC that is wider than this cannot tell a useful model from a poor one."""
@@ -13,7 +14,7 @@ def verdict(card: ModelCard, label: str, *, imported: bool = False) -> list[str]
     """`label` names the model. An `imported` one has its figures from another study."""
     auroc = card.auroc
     whose = "another study's" if imported else "its"
-    lesions = count(auroc.n, "synthetic training lesion" if card.synthetic else "training lesion")
+    lesions = counted(auroc.n, "synthetic training lesion" if card.synthetic else "training lesion")
     if auroc.low is None or auroc.high is None or auroc.high - auroc.low > WIDEST:
         reading = "too few to say how good it is"
     elif auroc.low <= 0.5:

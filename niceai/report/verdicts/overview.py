@@ -1,6 +1,6 @@
 """What the AI's NICE scores come to beside the readers' grades."""
 
-from niceai.report.table import count
+from niceai.errors import counted
 from niceai.study.explaining.overview import Overview
 
 FEWEST_LESIONS = 30
@@ -8,7 +8,7 @@ FEWEST_LESIONS = 30
 
 
 def verdict(overview: Overview) -> list[str]:
-    lesions = count(len(overview.groups), "lesion")
+    lesions = counted(len(overview.groups), "lesion")
     with_ai, among_readers = (mean.estimate.value for mean in overview.headline())
     if with_ai is None:
         return [

@@ -217,7 +217,7 @@ def test_only_a_blind_exclusion_by_the_meeting_counts_and_it_is_listed(trained):
     builders.add_consensus(trained, late, None, outcome="excluded", blind=False)
     found = evaluate(trained, SYSTEM, "C")
     assert account.not_counted(found.scope) == "Cases in no figure: 1 excluded at adjudication."
-    assert "23 of its 24 cases" in account.counted(found)
+    assert "23 of its 24 cases" in account.basis(found)
     assert late.lesion_pk in found.evidence.lesions.index
 
 
@@ -242,7 +242,7 @@ def test_everybody_is_judged_on_the_mean_of_a_lesions_counted_views(trained, mon
 
     assert found.scope.left_out == {CaseLeftOut.OTHER_LIGHT: 1}
     assert (found.scope.reads_in_other_light, account.not_counted(found.scope)) == (3, "")
-    assert "22 lesions of 22 patients, seen in 23 of its 24 cases" in account.counted(found)
+    assert "22 lesions of 22 patients, seen in 23 of its 24 cases" in account.basis(found)
     assert set(
         found.to_frame().query(
             "measure == 'auroc' and part in ('overall', 'reader', 'comparator')"
