@@ -140,7 +140,7 @@ with st.container(horizontal=True, vertical_alignment="center"):
                 file.getvalue(),
                 file.name,
                 own,
-                found=drawn in found,
+                found=drawn in (found or ()),
                 frame=frame,
             ),
             done=kept,
