@@ -27,8 +27,10 @@ FILES = {
 def make_report(suffix: str) -> bytes:
     # These take a second to load.
     from niceai.report.paper.manuscript import WRITERS, compose
+    from niceai.study.evaluation import comparators
     from niceai.study.reporting.contents import gather
 
+    comparators.add_quick_ones(study, user)
     return WRITERS[suffix](compose(gather(study, user, chosen, columns)))
 
 

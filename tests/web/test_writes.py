@@ -35,6 +35,7 @@ HARMLESS_TWICE = {
     "niceai.study.modelling.exchange.export_model",
     "niceai.study.reporting.contents.gather",
     # And these are upkeep, which nobody decides on.
+    "niceai.study.evaluation.comparators.add_quick_ones",
     "niceai.study.lettering.start",
     "niceai.study.assisted.trials.standing",
 }

@@ -109,7 +109,7 @@ def add_quick_ones(
         return
     stored = models.get_model(study, user, model)
     taught = models.training_cases(study, SYSTEM, stored)
-    if len(taught) > QUICK_CASES:
+    if len(taught) > QUICK_CASES or _learnt_from_unreviewed(study, stored):
         return
     query = select(TrainedComparator.name, ComparatorScore.case_pk, ComparatorScore.source)
     with study.read() as session:
@@ -173,8 +173,13 @@ def _training(study: Study, model: StoredModel) -> pd.DataFrame:
     return rows[own & rows["adenoma"].notna()]
 
 
+def _learnt_from_unreviewed(study: Study, model: StoredModel) -> bool:
+    counts = models.card(study, SYSTEM, model).data.values()
+    return any("proposed" in (each.boxes or ()) for each in counts)
+
+
 def _cases(study: Study, model: StoredModel, progress: Progress) -> _Cases:
-    if any("proposed" in (n.boxes or ()) for n in models.card(study, SYSTEM, model).data.values()):
+    if _learnt_from_unreviewed(study, model):
         raise UserError(
             f"Model {model.name} learnt from boxes that nobody had reviewed, which the comparators "
             "do not get. For a fair comparison, review them or leave them out, and train again."

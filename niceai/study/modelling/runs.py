@@ -77,6 +77,10 @@ def adapt_and_score(study: Study, user: Actor, *, dataset: str, progress: Progre
 
 
 def score(study: Study, user: Actor, *, name: str, progress: Progress) -> None:
+    from niceai.study.evaluation import comparators
     from niceai.study.modelling import scoring
 
-    scoring.predict(study, user, model=models.get_model(study, user, name), progress=progress)
+    model = models.get_model(study, user, name)
+    scoring.predict(study, user, model=model, progress=part(progress, 0, 0.7))
+    # Now, since the first look at Evaluation locks the analysis with the comparators that it has.
+    comparators.add_quick_ones(study, user, model=name, progress=part(progress, 0.7, 1))

@@ -12,7 +12,7 @@ from tests.proposed import propose
 from tests.trained import train
 
 
-def test_the_card_counts_the_unreviewed_boxes_that_were_asked_for(trained):
+def test_the_card_counts_the_unreviewed_boxes_that_were_asked_for(trained, monkeypatch):
     of_a = Case.case_id.like("A-00%")
     with trained.read() as session:
         boxes = {case: case.box for case in session.scalars(select(Case).where(of_a))}
@@ -27,5 +27,7 @@ def test_the_card_counts_the_unreviewed_boxes_that_were_asked_for(trained):
         "7 proposed by the polyp finder and not reviewed"
     )
     assert facts["Boxes of B"] == "40 drawn by hand"
+    monkeypatch.setattr(comparators, "sources", lambda rows: {0: "never scored"})
+    comparators.add_quick_ones(trained, SYSTEM)  # It must not stop an evaluation or a report.
     with pytest.raises(UserError, match="boxes that nobody had reviewed"):
         comparators.train(trained, SYSTEM, ["classical"])

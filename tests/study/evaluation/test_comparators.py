@@ -9,12 +9,13 @@ from niceai.model import tuning
 from niceai.model.classical import CLASSIFIERS
 from niceai.model.comparators import NETWORKS, classical_scores
 from niceai.model.weights import NoWeights
+from niceai.progress import silent
 from niceai.store.tables import ComparatorScore, ModelCase
 from niceai.study.actor import SYSTEM, NotAllowed
 from niceai.study.casework import erasing
 from niceai.study.evaluation import comparators
 from niceai.study.evaluation.evaluating import evaluate
-from niceai.study.modelling import models, scoring
+from niceai.study.modelling import models, runs, scoring
 from tests import builders
 from tests.needs import skip_outside_ci
 from tests.study.evaluation.changes import case, change, person
@@ -46,6 +47,12 @@ def test_a_training_case_that_became_a_test_case_is_not_learnt_from(trained):
     change(trained, "A-000", dataset_id=case(trained, "C-000").dataset_id)
     comparators.train(trained, SYSTEM, [QUICK])
     assert kept(trained, QUICK)[1].training == "radiomics of 69 cases of A and B"
+
+
+def test_scoring_from_the_page_puts_the_quick_ones_in_the_primary_analysis(trained, monkeypatch):
+    monkeypatch.setattr(comparators, "CLASSIFIERS", {QUICK: CLASSIFIERS[QUICK]})
+    runs.score(trained, SYSTEM, name=models.active_model(trained, SYSTEM).name, progress=silent)
+    assert QUICK not in evaluate(trained, SYSTEM, "C").scope.untrained
 
 
 def test_a_score_goes_stale_with_its_box_and_away_with_its_patient(trained, monkeypatch):
