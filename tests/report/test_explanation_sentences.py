@@ -55,6 +55,7 @@ def test_the_nice_reading_leads_then_the_places_then_the_reasons_for_and_against
 def test_a_reason_for_the_call_comes_before_a_stronger_one_against_it():
     shown = explanation(0.35, [0.09, 0, -0.02])
     said = sentences(shown)
+    assert said[1].endswith("for adenoma, but no place is shown to cause this call.")
     assert said[2] == "Measured features for hyperplastic: its colour (a greyer colour)."
     assert said[3].startswith("Against it: its texture coarseness")
     assert said[4] == "The call rests mostly on what they do not capture."

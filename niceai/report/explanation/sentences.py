@@ -147,7 +147,9 @@ def _places(explanation: Explanation, call: str) -> str:
     numbers = " and ".join(str(number) for number in range(1, count + 1))
     sentence = f"Places {numbers} speak" if count > 1 else "Place 1 speaks"
     other = f", and place {count + 1} for {other_class(call)}" if against else ""
-    return f"{sentence} most for {call}{other}."
+    # Blurring singles out the places of an adenoma call only: see docs/validation.md.
+    limit = "" if call == nice.Histology.ADENOMA else ", but no place is shown to cause this call"
+    return f"{sentence} most for {call}{other}{limit}."
 
 
 def _features(explanation: Explanation, call: str) -> list[str]:

@@ -75,7 +75,8 @@ def ask_opinion(study: Study, user: Actor, alias: str, model: str) -> None:
 def _places(study: Study, user: Actor, shown: Explained, alias: str | None) -> None:
     exact = shown.model.fitted.recipe.pooling == "mean"
     st.caption(
-        "The score is the mean of the network's patches, and these places move it most. "
+        "The score is the mean of the network's patches, and these places count most in it. "
+        "A patch also sees its surroundings, so the cause may lie outside it. "
         if exact
         else "These places add most to the score, as nearly as this recipe's network can tell. "
     )
