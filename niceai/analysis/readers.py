@@ -11,7 +11,7 @@ from niceai.nice import DIAGNOSTIC_CATEGORIES, EVEN_SCORE
 from niceai.stats.accuracy import wilson
 from niceai.stats.agreement import Mean, sample_series
 from niceai.stats.agreement.tally import ratio
-from niceai.stats.bootstrap import Resamples
+from niceai.stats.bootstrap import NO_SPREAD, Resamples
 from niceai.stats.estimate import Estimate
 
 REFERENCE = 0
@@ -150,9 +150,9 @@ def _lead(sample: Sample, first: tuple[str, float], second: tuple[str, float]) -
     lead = sample.draws.estimate(
         ratio(weights @ (one - other), weights.sum(axis=1)), "they share no lesion"
     )
-    if lead.value is None or lead.low is None or lead.low != lead.high:
+    if lead.value is None or lead.reason != NO_SPREAD:
         return lead
     # Every patient gave the same difference. This share of others could still give any.
     others = wilson(0, len(set(sample.draws.group)))[1]
     usual = lead.value * (1 - others)
-    return replace(lead, low=usual - others, high=usual + others)
+    return replace(lead, low=usual - others, high=usual + others, reason=None)

@@ -21,6 +21,7 @@ from niceai.analysis.keys import Diagnosed, ReadLeftOut
 from niceai.nice import LABELS
 from niceai.report.table import FigureCell, ResultTable, by_reason, figure
 from niceai.stats.agreement import MEASURES, Mean
+from niceai.stats.bootstrap import NO_SPREAD
 from niceai.stats.estimate import Estimate
 
 INTERVALS = (
@@ -216,6 +217,13 @@ def left_out(result: BetweenReaders) -> str:
     return f"Each reader's last blind read counts.{imported} {rest}"
 
 
+def _is_habit(bias: Estimate) -> bool:
+    """Its interval leaves out 0, or it has none because every patient shows the same bias."""
+    if bias.reason == NO_SPREAD:
+        return round(bias.value or 0, 2) != 0
+    return (bias.low or 0) * (bias.high or 0) > 0
+
+
 def bias(habits: Habits) -> ResultTable:
     habit = {
         ALL: ("grades higher", "grades lower"),
@@ -225,7 +233,7 @@ def bias(habits: Habits) -> ResultTable:
         f"{name} {up if e.value > 0 else down} than the rest by {abs(e.value):.2f}."
         for name, own in habits.bias.items()
         for key, (up, down) in habit.items()
-        if (e := own[key]).value and e.low and e.high and e.low * e.high > 0
+        if (e := own[key]).value and _is_habit(e)
     ]
     lean = f"{ASPECTS[LEAN]}: The mean of all six, with the signs of the Type 1 grades reversed."
     notes = (*marked, *_meanings(["bias"]), lean)

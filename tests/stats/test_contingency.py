@@ -56,7 +56,7 @@ def test_ranks_match_a_regression_with_errors_clustered_by_patient():
         cov_type="cluster", cov_kwds={"groups": patients}, use_t=True
     )
     result = rank_test(values, first, patients)
-    assert result.p == pytest.approx(fit.pvalues[1], rel=0.05)
+    assert stats.norm.isf(result.p / 2) == pytest.approx(fit.tvalues[1], rel=0.03)
     assert result.p_independent == stats.mannwhitneyu(values[first], values[~first]).pvalue
 
 

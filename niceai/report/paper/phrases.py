@@ -13,8 +13,6 @@ def with_ci(estimate: Estimate, spec: str = ".1%") -> str:
     value = number(estimate.value, spec)
     if estimate.low is None:
         return f"{value} (no interval: {estimate.reason})"
-    if estimate.low == estimate.high:
-        return f"{value} (no interval: it was the same in every resample)"
     return f"{value} (95% CI {estimate.interval(spec)})"
 
 

@@ -1,5 +1,5 @@
 import pytest
-from scipy.stats import chi2_contingency
+from scipy.stats import chi2_contingency, f
 
 from niceai.report import cohort as wording
 from niceai.study import access
@@ -22,11 +22,24 @@ def test_counts_and_pairwise_tests(study):
     assert (found.cases, found.patients) == ({"A": 9, "B": 8, "C": 4}, {"A": 1, "B": 1, "C": 1})
     assert histology.counts["not recorded"] == {"A": 1, "B": 0, "C": 0}
     expected = chi2_contingency([[6, 2], [3, 5]], correction=False).pvalue
-    assert histology.tests["A and B"].p == pytest.approx(expected)
+    assert histology.tests["A and B"].p_independent == pytest.approx(expected)
     assert size.tests["B and C"].reason == "not recorded in one of the datasets"
     counts, tests = (worded.words() for worded in wording.tables(found))
     assert counts.set_index("Trait").loc["Size: 5 mm or less", "Dataset A"] == "8 (88.9%)"
-    assert tests.loc[0, "Histology"] == f"{expected:.3f}†"
+    assert tests.loc[0, "Histology"] == (
+        f"undefined: it takes two patients in each dataset ({expected:.3f})†"
+    )
+
+
+def test_a_patients_lesions_count_as_one_patients(study):
+    for dataset, adenomas in (("A", 3), ("B", 1)):
+        for patient in [0, 1, 2, 3] * 4:
+            histology = "adenoma" if patient < adenomas else "hyperplastic"
+            add_case(study, dataset, histology=histology, patient_id=f"{dataset}{patient}")
+    test = cohort(study, SYSTEM, ["A", "B"]).traits[0].tests["A and B"]
+    # Pearson's 8 over a design effect of 24/7, as F on 1 and 7 degrees of freedom.
+    assert (test.statistic, test.p) == pytest.approx((8, f.sf(8 / (24 / 7), 1, 7)))
+    assert test.p_independent < 0.01
 
 
 def test_it_obeys_the_phase_of_every_dataset(study, coordinator):
