@@ -99,7 +99,8 @@ def grades(
         skip_bad=skip_bad,
     )
     permits = access.permits(study, user)
-    closed = [name for name in outcome.datasets if permits[name].phase is not Phase.OPEN]
+    waiting = (Phase.SETUP, Phase.ADJUDICATING)
+    closed = [name for name in outcome.datasets if permits[name].phase in waiting]
     if closed and not dry_run:
         commands = " && ".join(f"niceai dataset phase {shlex.quote(n)} open" for n in closed)
         context.note(f"If nobody else is to read these blind, show their results with: {commands}")

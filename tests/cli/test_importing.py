@@ -3,6 +3,8 @@ import sys
 import pytest
 
 from niceai.cli import main
+from niceai.study.blinding import Phase
+from tests import builders
 from tests.pictures import png
 
 
@@ -52,6 +54,15 @@ def test_a_file_of_the_wrong_kind_says_what_to_do(niceai, tmp_path):
     printed, _ = niceai("grades", "g.csv")
     assert "New readers, without a password: reader-9." in printed
     assert "niceai dataset phase 'Ward 3' open" in printed
+
+
+def test_nobody_is_told_to_open_a_dataset_that_is_being_read(niceai, study, tmp_path):
+    (tmp_path / "g.csv").write_text("image,reader,surface_type1\n1.png,reader-9,3\n")
+    niceai("cases", "1.png", "--dataset", "B")
+    builders.set_phase(study, "B", Phase.READING)
+    printed, _ = niceai("grades", "g.csv")
+    assert "Reads: 1 added" in printed
+    assert "phase B open" not in printed
 
 
 def test_the_real_data_comes_in_once(niceai, shared_data):
