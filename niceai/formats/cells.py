@@ -85,8 +85,10 @@ def meanings(
 
     def claim(i: int) -> tuple[bool, bool, bool]:
         key = header_key(table.columns[i])
-        # Beside another name for the image, "frame" is that of a clip.
-        return key in chosen, key == header_key(found[i]), key != "frame"
+        # Beside another name for the image, "frame" is that of a clip. Beside "bbox width", a
+        # plain "width" may be the image's.
+        own_name = key == header_key(found[i]) and key not in ("width", "height")
+        return key in chosen, own_name, key != "frame"
 
     for field in sorted(set(found) - {KEEP, OF_PATIENT, OF_LESION}):
         rivals = [i for i, meaning in enumerate(found) if meaning == field]

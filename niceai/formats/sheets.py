@@ -222,9 +222,11 @@ def _workbook(content: bytes, name: str) -> dict[str, Grid]:
         grids = {sheet.name: _cells(sheet) for sheet in sheets}
         if re.search(rb'formatCode="00+"', styles):
             _restore_leading_zeros(content, grids)
-        merged = {s.name: s.merged_cell_ranges for s in sheets} if merges else _ods_merged(content)
-        for title, grid in grids.items():
-            _fill_merged(merged.get(title, ()), grid)
+        if merges:
+            for sheet in sheets:
+                _fill_merged(sheet.merged_cell_ranges, grids[sheet.name])
+        else:
+            _mend_ods(content, grids)
     except UserError:
         raise
     except calamine.PasswordError as error:
@@ -286,23 +288,27 @@ def _cell_text(value: object) -> str:
             return unguard(str(value).strip())
 
 
-def _ods_merged(content: bytes) -> dict[str, list[_Merged]]:
-    """Each sheet's cells that are merged downwards."""
+def _mend_ods(content: bytes, grids: dict[str, Grid]) -> None:
+    """calamine gives neither an ods file's merged cells nor the zeros that a format shows."""
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
         document = archive.read("content.xml")
-    merged: dict[str, list[_Merged]] = {}
-    if not re.search(rb'number-rows-spanned="(?!1")', document):
-        return merged
+    if not re.search(rb'number-rows-spanned="(?!1")|:value="\d+"[^>]*><text:p>0\d+<', document):
+        return
     for sheet in ElementTree.fromstring(document).iter(f"{_ODS}table"):
-        found, top = merged.setdefault(sheet.get(f"{_ODS}name", ""), []), 0
+        grid, top = grids.get(sheet.get(f"{_ODS}name", ""), []), 0
+        merged: list[_Merged] = []
         for row in sheet.iter(f"{_ODS}table-row"):
-            left = 0
+            left, bottom = 0, top + int(row.get(f"{_ODS}number-rows-repeated", 1))
             for cell in row:
+                right = left + int(cell.get(f"{_ODS}number-columns-repeated", 1))
+                if re.fullmatch(r"0\d+", shown := cell.findtext("{*}p", "")):
+                    for cells in grid[top:bottom]:
+                        cells[left:right] = [shown] * len(cells[left:right])
                 if below := int(cell.get(f"{_ODS}number-rows-spanned", 1)) - 1:
-                    found.append(((top, left), (top + below, left)))
-                left += int(cell.get(f"{_ODS}number-columns-repeated", 1))
-            top += int(row.get(f"{_ODS}number-rows-repeated", 1))
-    return merged
+                    merged.append(((top, left), (top + below, left)))
+                left = right
+            top = bottom
+        _fill_merged(merged, grid)
 
 
 def _fill_merged(merged: Iterable[_Merged], grid: Grid) -> None:

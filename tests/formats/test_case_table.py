@@ -83,6 +83,11 @@ def test_unclear_headers_are_asked_about_and_can_be_mapped():
     assert read("image,label,histology\na,1,TA").cases[0].extra == {"label": "1"}
 
 
+def test_of_two_widths_neither_is_taken_for_the_boxs():
+    with pytest.raises(UnclearColumns, match="could be height: height, bbox_height"):
+        read("image,width,height,bbox_x,bbox_y,bbox_width,bbox_height\na,320,240,0,0,50,40")
+
+
 def test_beside_both_corners_a_width_is_the_images():
     header = "filename,width,height,class,xmin,ymin,xmax,ymax\n"
     first, second = read(header + "a,320,240,TA,1,1,90,80\nb,89,79,TA,1,1,90,80").cases

@@ -179,6 +179,14 @@ def test_libreoffices_own_format():
     assert read_grid(ods([["id", "note"], ["007", "côlon"]])) == [["id", "note"], ["007", "côlon"]]
 
 
+def test_zeros_that_a_format_shows_are_kept_there_too():
+    cell = (
+        '<table:table-cell table:number-columns-repeated="2" office:value-type="float" '
+        'office:value="71"><text:p>0071</text:p></table:table-cell>'
+    )
+    assert read_grid(ods([["a", "b", "c"], ["x", cell]]))[1] == ["x", "0071", "0071"]
+
+
 def test_a_cell_merged_downwards_fills_its_rows_there_too():
     gap, covered = (
         '<table:table-cell table:number-columns-repeated="2"/>',
