@@ -8,12 +8,12 @@ from sqlalchemy import func, select
 
 from niceai.store.included import is_included
 from niceai.store.tables import Case, Model, PredictionRow, Proposal, Round
-from niceai.study import datasets, meeting
-from niceai.study.actor import SYSTEM, Actor, require_coordinator
+from niceai.study import datasets
+from niceai.study.actor import Actor, require_coordinator
 from niceai.study.assisted import rounds
 from niceai.study.blinding import DatasetAccess, Material, Phase
 from niceai.study.reading import progress
-from niceai.study.unchecked import unboxed
+from niceai.study.unchecked import agenda_rows, unboxed
 from niceai.study.workspace import Study
 
 
@@ -103,5 +103,5 @@ def waiting(study: Study, user: Actor, work: list[Workload]) -> list[Waiting]:
 def _disputes(study: Study, permit: DatasetAccess) -> int:
     if permit.phase is not Phase.ADJUDICATING or not permit.allows(Material.READS):
         return 0
-    # The system looks, so that nobody is recorded as having seen a read.
-    return len(meeting.agenda(study, SYSTEM, permit.name).among(*meeting.LEFT))
+    with study.read() as session:
+        return agenda_rows.left_to_decide(session, permit.dataset_id)

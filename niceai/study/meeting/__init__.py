@@ -2,7 +2,6 @@
 
 from niceai.study.meeting.agenda import DECIDED, LEFT, Agenda, DecisionState, agenda, is_withheld
 from niceai.study.meeting.attendance import (
-    Person,
     may_record,
     people,
     shown_to_panel,
@@ -18,7 +17,7 @@ from niceai.study.meeting.decisions import (
 from niceai.study.meeting.drafts import draft_shelf, orphaned_drafts
 from niceai.study.meeting.following import ChairsView, MeetingSeat
 from niceai.study.meeting.quorum import QuorumCounts, quorum_counts
-from niceai.study.meeting.record import MeetingCounts, MeetingRecord, record, tally
+from niceai.study.meeting.record import MeetingCounts, record, tally
 from niceai.study.meeting.revotes import call_revote, cancel_revote, show_votes, vote
 from niceai.study.meeting.room import MeetingRoom, chaired, end, hand_over, join, leave, room, start
 from niceai.study.meeting.screen import MeetingCase, meeting_case
@@ -35,10 +34,8 @@ __all__ = [
     "DecisionState",
     "MeetingCase",
     "MeetingCounts",
-    "MeetingRecord",
     "MeetingRoom",
     "MeetingSeat",
-    "Person",
     "QuorumCounts",
     "RevealedTruth",
     "accept_together",

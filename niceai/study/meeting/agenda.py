@@ -8,13 +8,12 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from niceai.errors import UserError
-from niceai.store import queries
 from niceai.store.tables import Case, Read, Revote
-from niceai.study import access, cases, questions
+from niceai.study import access, cases
 from niceai.study.actor import Actor
 from niceai.study.blinding import DatasetAccess, Material, Phase
-from niceai.study.meeting.disputes import disputes
 from niceai.study.reading.work import PRIMARY
+from niceai.study.unchecked import agenda_rows
 from niceai.study.workspace import Study
 
 
@@ -56,22 +55,28 @@ class Agenda:
 
 def agenda(study: Study, user: Actor, dataset: str) -> Agenda:
     permit = sitting(study, user, dataset)
-    kept, reads = cases_and_reads(study, permit)
-    with study.read() as session:
-        last = queries.consensus(session, [permit.dataset_id])
-        revoted = session.scalars(select(Revote.case_pk).where(Revote.state != "cancelled")).all()
-    outcomes = pd.Series(
-        [str(shown_outcome(permit, *row)) for row in last[["outcome", "blind"]].to_numpy()],
-        last.index,
+    named = cases.table(
+        study,
+        user,
+        dataset,
+        Material.READS,
+        if_allowed=cases.ids_once_open([permit]),
+        with_excluded=True,
     )
-    found = disputes(reads, questions.listed(study, user)).join(kept[["alias", "name"]])
+    with study.read() as session:
+        found = agenda_rows.of_dataset(session, permit.dataset_id).join(named[["alias", "name"]])
+        revoted = session.scalars(select(Revote.case_pk).where(Revote.state != "cancelled")).all()
+    decided = found[["outcome", "blind"]].dropna()
+    outcomes = pd.Series(
+        [str(shown_outcome(permit, *row)) for row in decided.to_numpy()], decided.index
+    )
     # Its votes, not the first reads, are what a re-voted case starts from.
     found["routine"] &= ~found.index.isin(revoted)
     undecided = (found["reasons"] != "").map(
         {True: DecisionState.WAITING, False: DecisionState.UNDISPUTED}
     )
     state = outcomes.astype(object).reindex(found.index).fillna(undecided).astype(str)
-    no_quorum = found.index.isin(last.index[~last["quorate"].astype(bool)])
+    no_quorum = found["quorate"].eq(False)
     found["alone"] = no_quorum & state.isin([DecisionState.AGREED, DecisionState.EXCLUDED])
     listed = found.assign(state=state, last=state == DecisionState.DEFERRED).sort_values(
         ["last", "severity", "alias"], ascending=[True, False, True]
@@ -107,24 +112,8 @@ def sitting(study: Study, user: Actor, dataset: str) -> DatasetAccess:
     return access.require_one(study, user, dataset, Material.READS, *cases.ids_once_open([permit]))
 
 
-def cases_and_reads(study: Study, permit: DatasetAccess) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The dataset's cases, with those that the meeting excluded, and their blind reads.
-
-    A read that was not blind may reflect the histology, so it never reaches the panel.
-    """
-    named = cases.ids_once_open([permit])
-    table = cases.table(
-        study, permit.user, permit.name, Material.READS, if_allowed=named, with_excluded=True
-    )
-    kept = table[table["included"] | (table["excluded_by"] == "meeting")]
-    with study.read() as session:
-        every = queries.reads(session, [permit.dataset_id])
-    every["included"] = every["case_pk"].isin(kept.index)
-    return kept, queries.last_blind(every)
-
-
 def reads_of(session: Session, case: Case, kind: str = PRIMARY) -> list[Read]:
-    """The same reads for one case, in the order of their readers."""
+    """Each reader's last blind read of one case, in the order of the readers."""
     blind = select(Read).filter_by(case_pk=case.id, kind=kind, blind=True)
     revisions = session.scalars(blind.order_by(Read.user_id, Read.revision))
     return list({read.user_id: read for read in revisions}.values())

@@ -9,7 +9,7 @@ from niceai.own_questions import OwnQuestion
 from niceai.store.tables import Read
 from niceai.study import questions
 from niceai.study.actor import Actor
-from niceai.study.meeting.disputes import towards_uncertain
+from niceai.study.disputes import towards_uncertain
 from niceai.study.reading.answers import choices_of
 from niceai.study.workspace import Study
 

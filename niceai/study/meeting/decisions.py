@@ -14,19 +14,18 @@ from niceai.store.tables import Case, Consensus, Image, Revote, User
 from niceai.study import access, questions, settings
 from niceai.study.actor import Actor
 from niceai.study.blinding import DatasetAccess
+from niceai.study.disputes import median_grades
 from niceai.study.meeting.agenda import (
     DECIDED,
     DecisionState,
     agenda,
-    cases_and_reads,
     is_withheld,
     reads_of,
     shown_outcome,
 )
 from niceai.study.meeting.attendance import Panel, convene, recording
 from niceai.study.meeting.choices import asked_of, checked_choices, middle_of, split
-from niceai.study.meeting.disputes import median_grades
-from niceai.study.unchecked import audit, clean_copies
+from niceai.study.unchecked import agenda_rows, audit, clean_copies
 from niceai.study.workspace import Study
 
 MAX_REASON = 1000
@@ -123,10 +122,11 @@ def accept_together(
     if tolerance not in TOLERANCES:
         raise UserError(f"The tolerance is {tolerance} grades; it must be 0, 1 or 2.")
     permit = recording(study, user, dataset)
-    close = agenda(study, user, dataset).within(tolerance)
+    close = set(agenda(study, user, dataset).within(tolerance))
     with study.read() as session:
-        cases, reads = cases_and_reads(study, permit)
-    chosen = cases.index[cases["alias"].isin(close)]
+        reads = agenda_rows.blind_reads(session, permit.dataset_id)
+        aliases = select(Case.id, Case.alias).filter_by(dataset_id=permit.dataset_id)
+        chosen = [pk for pk, alias in session.execute(aliases.order_by(Case.id)) if alias in close]
     medians, boxes = median_grades(reads).loc[chosen].to_dict("index"), framed_boxes_by_case(reads)
     own, answered = questions.listed(study, user), reads.dropna(subset="answers")
     answers = answered.groupby("case_pk")["answers"].agg(list)

@@ -11,7 +11,7 @@ from sqlalchemy.orm import Session
 from niceai.store.included import is_included
 from niceai.store.tables import Assignment, BoxReview, Case, Read, Task, User
 from niceai.study import access, datasets, settings
-from niceai.study.actor import SYSTEM, Actor, require_coordinator
+from niceai.study.actor import Actor, require_coordinator
 from niceai.study.blinding import DatasetAccess, Material, Phase
 from niceai.study.reading import dealing
 from niceai.study.reading.tasks import recent_reads
@@ -129,7 +129,7 @@ def phase_warnings(study: Study, user: Actor, dataset: str, phase: Phase) -> lis
         ]
         ends_meeting = (permit.phase, phase) == (Phase.ADJUDICATING, Phase.OPEN)
         may_know = permit.allows(Material.READS)
-        return unread + (_undecided(study, dataset) if ends_meeting and may_know else [])
+        return unread + (_undecided(study, permit) if ends_meeting and may_know else [])
     if not readers:
         return [f"Dataset {dataset} has no readers yet."]
     return [
@@ -140,11 +140,12 @@ def phase_warnings(study: Study, user: Actor, dataset: str, phase: Phase) -> lis
     ]
 
 
-def _undecided(study: Study, dataset: str) -> list[str]:
-    from niceai.study import meeting  # Late: `dataset assign` needs no pandas.
+def _undecided(study: Study, permit: DatasetAccess) -> list[str]:
+    from niceai.study.unchecked import agenda_rows  # Late: `dataset assign` needs no pandas.
 
     # A count shows nobody's read, so the coordinator is not recorded as having seen any.
-    left = len(meeting.agenda(study, SYSTEM, dataset).among(*meeting.LEFT))
+    with study.read() as session:
+        left = agenda_rows.left_to_decide(session, permit.dataset_id)
     said = f"Disputes still to decide: {left:,}. Nothing decided after opening is blind."
     return [said] if left else []
 

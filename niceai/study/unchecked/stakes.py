@@ -1,13 +1,13 @@
 """The unfinished work on a dataset that needs particular people to stay blind."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 
 from sqlalchemy import Select, func, select
 from sqlalchemy.orm import Session
 
 from niceai.store.included import is_included
 from niceai.store.tables import Assignment, Blindfold, Case, Consensus, Read, Task, User
-from niceai.study.actor import SYSTEM, Role
+from niceai.study.actor import Role
 from niceai.study.blinding import DatasetAccess, Material, Phase, Stake
 from niceai.study.reading import work
 from niceai.study.unchecked import exposures
@@ -21,27 +21,14 @@ def at_risk(
     study: Study, permit: DatasetAccess, user_ids: Collection[int], materials: Collection[Material]
 ) -> People:
     """Those of these users who are still blind for some work, and would not be on seeing this."""
-    with study.read() as session:
-        seen = {each: exposures.of_user(session, each, permit.dataset_id) for each in user_ids}
     return _involved(
-        study,
-        permit,
-        {
-            stake: {each for each in seen if stake.is_spoiled_by(materials, after=seen[each])}
-            for stake in Stake
-        },
+        study, permit, user_ids, lambda stake, seen: stake.is_spoiled_by(materials, after=seen)
     )
 
 
 def lost(study: Study, permit: DatasetAccess, user_ids: Collection[int]) -> People:
     """Those of these users whom some work needs blind, and who no longer are."""
-    with study.read() as session:
-        seen = {each: exposures.of_user(session, each, permit.dataset_id) for each in user_ids}
-    return _involved(
-        study,
-        permit,
-        {stake: {each for each in seen if stake.is_lost(seen[each])} for stake in Stake},
-    )
+    return _involved(study, permit, user_ids, Stake.is_lost)
 
 
 def awaits_decisions(session: Session, dataset_id: int) -> bool:
@@ -58,11 +45,20 @@ def awaits_decisions(session: Session, dataset_id: int) -> bool:
     return session.scalar(waiting.limit(1)) is not None
 
 
-def _involved(study: Study, permit: DatasetAccess, among: Mapping[Stake, set[int]]) -> People:
+def _involved(
+    study: Study,
+    permit: DatasetAccess,
+    user_ids: Collection[int],
+    applies: Callable[[Stake, frozenset[Material]], bool],
+) -> People:
+    """Of the users in each kind of unfinished work, those whose exposure it `applies` to."""
+    with study.read() as session:
+        seen = {each: exposures.of_user(session, each, permit.dataset_id) for each in user_ids}
     finders = {Stake.READING: _still_reading, Stake.MEETING: _panel, Stake.ROUND: _in_round}
     found = {}
-    for stake, user_ids in among.items():
-        if user_ids and (involved := user_ids & finders[stake](study, permit)):
+    for stake, its_people in finders.items():
+        affected = {each for each in seen if applies(stake, seen[each])}
+        if affected and (involved := affected & its_people(study, permit)):
             query = select(User.name).where(User.id.in_(involved)).order_by(User.key)
             with study.read() as session:
                 found[stake] = list(session.scalars(query))
@@ -112,7 +108,6 @@ def _meeting_is_unfinished(study: Study, permit: DatasetAccess) -> bool:
             return len(session.scalars(graders).all()) > 1
         if not awaits_decisions(session, permit.dataset_id):
             return False
-    from niceai.study import meeting  # Late: it needs pandas, and checks access itself.
+        from niceai.study.unchecked import agenda_rows  # Late: it needs pandas.
 
-    # The system looks, so that nobody is recorded as having seen a read.
-    return bool(meeting.agenda(study, SYSTEM, permit.name).among(*meeting.LEFT))
+        return agenda_rows.left_to_decide(session, permit.dataset_id) > 0

@@ -9,10 +9,10 @@ from niceai.report import meeting as wording
 from niceai.report.figures.theme import AI, CONSENSUS, IMAGE_GROUND, reader_colour
 from niceai.study import meeting
 from niceai.study.actor import Actor
+from niceai.study.disputes import DISPUTED_SPREAD
 from niceai.study.images import CleanCopy
 from niceai.study.meeting import DecisionState, MeetingCase, RevealedTruth
 from niceai.study.meeting.choices import Choices
-from niceai.study.meeting.disputes import DISPUTED_SPREAD
 from niceai.study.reading.answers import GRADE_ROWS, GradeRow, row_of
 from niceai.study.workspace import Study
 from niceai.web import clips
