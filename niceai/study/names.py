@@ -24,6 +24,12 @@ def tidy(name: str, of: str) -> str:
     return name
 
 
+def of_dataset(name: str) -> str:
+    """`tidy`, and a single letter in capitals: "a" must not become a test dataset beside A."""
+    name = tidy(name, "dataset")
+    return name.upper() if len(name) == 1 else name
+
+
 def level_in(name: str) -> str | None:
     """The level that an imported reader's name states, as `EXPERT 1` and `model-2` do."""
     return next((level for level, form in _LEVELS.items() if form.fullmatch(key(name))), None)

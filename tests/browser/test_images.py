@@ -7,7 +7,7 @@ from benchmarks import harness
 from niceai.box import Box
 from niceai.study import access, image_review, images, lettering
 from niceai.study.actor import SYSTEM
-from niceai.study.casework import splitting
+from niceai.study.casework import moving
 from niceai.study.unchecked.lettering_check import mark_as_drawn
 from tests.imaging.lettered import lettered, part, tissue
 from tests.study.unchecked_frames import add_frame
@@ -98,7 +98,7 @@ def test_an_old_tab_neither_blacks_out_another_dataset_nor_approves_unseen_image
     drag(page, (0.1, 0.1), (0.4, 0.3))
     expect(button(page, "Black out")).to_be_enabled()
     harness.settle(page)
-    splitting.move_cases(study, SYSTEM, {moved: "A"}, method="by hand")
+    moving.move_cases(study, SYSTEM, {moved: "A"}, method="by hand")
     button(page, "Black out").click()
     expect(page.get_by_text('"Black out" was not done')).to_be_visible()
     expect(button(page, "Approve these images")).to_be_enabled()

@@ -7,7 +7,7 @@ from niceai.imaging.decode import decode
 from niceai.imaging.synthetic import Look, draw_frame
 from niceai.study import access, datasets, image_edits, image_review, images, lettering
 from niceai.study.actor import SYSTEM
-from niceai.study.casework import splitting
+from niceai.study.casework import moving
 from niceai.study.image_review import Finding
 from tests.imaging.lettered import lettered, part, tissue
 from tests.pictures import png, saved
@@ -36,7 +36,7 @@ def test_a_layouts_black_out_covers_its_size_in_its_dataset_and_later_imports(st
 
 def test_images_that_have_moved_are_not_changed(study, coordinator):
     shown = bring(study, "New", png(1), png(2))
-    splitting.move_cases(study, coordinator, {shown.images[0].alias: "A"}, method="by hand")
+    moving.move_cases(study, coordinator, {shown.images[0].alias: "A"}, method="by hand")
     with pytest.raises(UserError, match="has left dataset New"):
         image_edits.black_out(study, coordinator, shown, [AREA], whole_layout=True)
     assert blacked(study, "A") == blacked(study, "New") == [(96, False)]

@@ -2,7 +2,7 @@ from niceai.store.tables import Model
 from niceai.study import datasets, next_steps
 from niceai.study.actor import SYSTEM
 from niceai.study.blinding import Phase
-from niceai.study.casework import splitting
+from niceai.study.casework import moving
 from niceai.study.next_steps import Step
 from niceai.study.reading import assignments
 from tests import builders
@@ -22,7 +22,7 @@ def test_a_coordinator_is_led_from_an_empty_study_to_its_evaluation(study, coord
     assert pressing() == (Step.REVIEW_IMAGES, "Unassigned")
     datasets.approve(study, SYSTEM, "Unassigned")
     assert pressing() == (Step.SHARE_OUT, "Unassigned")
-    splitting.move_cases(study, SYSTEM, {c.alias: name for name, c in cases.items()}, "by hand")
+    moving.move_cases(study, SYSTEM, {c.alias: name for name, c in cases.items()}, "by hand")
     assert pressing() == (Step.ADD_READERS, "B")
     readers = [builders.add_user(study, name) for name in ("reader-1", "reader-2")]
     for name in "BC":

@@ -1,7 +1,6 @@
-"""Assigning cases to datasets, always by whole patients."""
+"""Planning which cases go to which dataset, always by whole patients."""
 
 import math
-from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
@@ -9,19 +8,19 @@ from itertools import pairwise
 
 import numpy as np
 import pandas as pd
-from sqlalchemy import select, update
+from sqlalchemy import select
 
 from niceai.analysis.plan import Reach, reach
 from niceai.errors import NothingYet, UserError, some
 from niceai.stats.split import balanced_split
 from niceai.store import groups
 from niceai.store.included import is_included
-from niceai.store.tables import Blindfold, Case, Dataset, Exposure, KeptBlind, Lesion, User
+from niceai.store.tables import Case, Dataset, Exposure, Lesion, User
 from niceai.study import access, cases, names, planning, spoiling
 from niceai.study.actor import Actor, require_coordinator
-from niceai.study.blinding import DatasetAccess, Material, Phase
+from niceai.study.blinding import DatasetAccess, Material
+from niceai.study.casework.moving import in_setup, move_cases, require_setup
 from niceai.study.datasets import UNASSIGNED, is_training
-from niceai.study.unchecked import audit, dataset_rows, exposures
 from niceai.study.workspace import Study
 
 _FACTS = (Lesion.histology_class, Lesion.size_mm, Lesion.location)
@@ -117,7 +116,7 @@ def with_their_patients(study: Study, user: Actor, aliases: Collection[str], dat
     if chosen.sum() < len(set(aliases)):
         raise UserError("There is no such case. It may have been deleted or erased.")
     moving = everyone[everyone["group"].isin(everyone.loc[chosen, "group"])]
-    permits = _require_setup(study, user, set(moving["dataset"]))
+    permits = require_setup(study, user, set(moving["dataset"]))
     pool = _Pool(user, permits, moving.assign(bound_to=None), doubts)
     notes = []
     if len(others := moving.index.difference(everyone.index[chosen])):
@@ -154,88 +153,15 @@ def carry_out(study: Study, user: Actor, plan: Plan) -> int:
     return move_cases(study, user, plan.moves, plan.method)
 
 
-def move_cases(study: Study, user: Actor, moves: Mapping[str, str], method: str) -> int:
-    """Put each alias in its dataset. `method` tells the audit log how they were chosen.
-
-    A dataset is approved afterwards if all that it then holds was approved before.
-    """
-    require_coordinator(user, "move cases")
-    with study.write() as session:
-        targets = {
-            name: dataset_rows.ensure(session, user, name) for name in sorted({*moves.values()})
-        }
-        stored = session.execute(select(Case.id, Case.alias, Case.dataset_id, Case.corrected)).all()
-        moving = [
-            (case, targets[moves[case.alias]])
-            for case in stored
-            if case.alias in moves and case.dataset_id != targets[moves[case.alias]].id
-        ]
-        by_id = {dataset.id: dataset for dataset in session.scalars(select(Dataset))}
-        routes = Counter((by_id[case.dataset_id], target) for case, target in moving)
-        _require_setup(study, user, {dataset.name for route in routes for dataset in route})
-        filled = {case.dataset_id for case in stored}
-        approvals = {
-            target: (target.approved or target.id not in filled)
-            and all(source.approved for source, to in routes if to is target)
-            for _, target in routes
-        }
-        for target, approved in approvals.items():
-            dataset_rows.set_approved(session, user, target, approved)
-        for (source, target), count in routes.items():
-            # Somebody who has seen a case's histology still knows it in its new dataset.
-            for seen in session.scalars(select(Exposure).filter_by(dataset_id=source.id)).all():
-                exposures.expose(
-                    session, user, [seen.user_id], target.id, [Material(seen.material)]
-                )
-            for kept in session.scalars(select(KeptBlind).filter_by(dataset_id=source.id)).all():
-                session.merge(KeptBlind(dataset_id=target.id, user_id=kept.user_id))
-            after = {"from": source.name, "cases": count, "how": method}
-            audit.record(session, user, "patients assigned", dataset_id=target.id, after=after)
-        if moving:
-            # Or importing the same sheet again would move them back.
-            by_hand = [] if method == "import" else ["dataset"]
-            rows = [
-                {
-                    "id": case.id,
-                    "dataset_id": target.id,
-                    "corrected": sorted({*case.corrected, *by_hand}),
-                }
-                for case, target in moving
-            ]
-            session.execute(update(Case), rows)
-        for case, target in moving:
-            audit.record(session, user, "case moved", dataset_id=target.id, case_pk=case.id)
-    return len(moving)
-
-
 def _targets(study: Study, user: Actor, wanted: Sequence[str]) -> list[str]:
     """The datasets' names as the study spells them."""
     require_coordinator(user, "assign datasets")
     known = {names.key(name): name for name in access.permits(study, user)}
-    targets = [known.get(names.key(name), names.tidy(name, "dataset")) for name in wanted]
+    targets = [known.get(names.key(name), names.of_dataset(name)) for name in wanted]
     if len(set(map(names.key, targets))) < len(targets):
         raise UserError("A dataset is named twice.")
-    _require_setup(study, user, [name for name in targets if name in known.values()])
+    require_setup(study, user, [name for name in targets if name in known.values()])
     return targets
-
-
-def _require_setup(study: Study, user: Actor, involved: Collection[str]) -> list[DatasetAccess]:
-    permits = access.require(study, user, sorted(involved), Material.IMAGES)
-    movable = _in_setup(study, user)
-    if started := [permit.name for permit in permits if permit.name not in movable]:
-        raise UserError(
-            "Cases move only between datasets that are in the setup phase and in no assisted "
-            f"round, which rules out {some(started)}."
-        )
-    return permits
-
-
-def _in_setup(study: Study, user: Actor) -> list[str]:
-    """The datasets that cases can move to and from."""
-    with study.read() as session:
-        in_round = set(session.scalars(select(Blindfold.dataset_id)))
-    permits = access.permits(study, user).values()
-    return [p.name for p in permits if p.phase is Phase.SETUP and p.dataset_id not in in_round]
 
 
 def _grouped(study: Study) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -252,7 +178,7 @@ def _grouped(study: Study) -> tuple[pd.DataFrame, pd.DataFrame]:
 
 
 def _pool(study: Study, user: Actor, sources: Sequence[str]) -> _Pool:
-    permits = _require_setup(study, user, sources)
+    permits = require_setup(study, user, sources)
     everyone, doubts = _grouped(study)
     inside = everyone["dataset"].isin(sources)
     if not inside.any():
@@ -274,7 +200,7 @@ def _plan(
 ) -> Plan:
     """`going` has the dataset of each case that is free to go anywhere, and does."""
     bound, notes = pool.cases["bound_to"].dropna(), list(notes)
-    following = bound[bound.isin(_in_setup(study, pool.user))]
+    following = bound[bound.isin(in_setup(study, pool.user))]
     for which, note in (
         (following.index, "Cases that join their patient in a dataset that you did not choose"),
         (

@@ -112,8 +112,8 @@ class RowChecker:
         """The dataset as the study spells it, or "" for none."""
         if not name:
             return ""
-        name = names.tidy(name, "dataset")
-        return self.spelling.setdefault(names.key(name), name.upper() if len(name) == 1 else name)
+        name = names.of_dataset(name)
+        return self.spelling.setdefault(names.key(name), name)
 
     def _by_picture(self, located: Located) -> Iterator[Located]:
         """A row for each picture of a file that holds several."""

@@ -13,7 +13,7 @@ from niceai.store.filing import LESION_FACTS, Register
 from niceai.store.tables import Case, Image, Lesion
 from niceai.store.tables.base import new_alias
 from niceai.study.actor import Actor
-from niceai.study.casework import splitting
+from niceai.study.casework import moving
 from niceai.study.images import Cleaning
 from niceai.study.importing.belonging import EXTRA, LesionPlan
 from niceai.study.importing.case_plan import OF_THE_CASE, CasePlan
@@ -34,7 +34,7 @@ def save_cases(study: Study, user: Actor, plan: CasePlan) -> tuple[dict[str, int
         datasets = {name: dataset_rows.ensure(session, user, name) for name in named}
         dataset_ids = {name: dataset.id for name, dataset in datasets.items()}
         if moves := {r.stored.alias: r.dataset for r in changed if r.stored and r.moves}:
-            splitting.move_cases(study, user, moves, method="import")
+            moving.move_cases(study, user, moves, method="import")
         register = Register(session)
         lesions = {}
         with session.no_autoflush:

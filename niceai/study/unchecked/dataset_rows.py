@@ -11,12 +11,11 @@ from niceai.study.unchecked import audit
 
 def ensure(session: Session, user: Actor, name: str) -> Dataset:
     """The dataset of this name in any letter case, made if it is new."""
-    name = names.tidy(name, "dataset")
+    name = names.of_dataset(name)
     for dataset in session.scalars(select(Dataset)):
         if names.key(dataset.name) == names.key(name):
             return dataset
-    # "a" must not quietly become a test set beside A.
-    dataset = Dataset(name=name.upper() if len(name) == 1 else name)
+    dataset = Dataset(name=name)
     session.add(dataset)
     session.flush()
     audit.record(session, user, "dataset made", dataset_id=dataset.id)

@@ -8,7 +8,7 @@ from benchmarks import harness
 from niceai.study import accounts, datasets, invitations, questions
 from niceai.study.actor import SYSTEM
 from niceai.study.blinding import Phase
-from niceai.study.casework import details, splitting
+from niceai.study.casework import details, moving
 from niceai.study.evaluation import locks
 from niceai.study.importing.cases import CaseOptions, import_cases
 from niceai.study.importing.upload import Upload
@@ -111,7 +111,7 @@ def member_connects(page, _):
 
 
 def move_a_patient(world):
-    splitting.move_cases(world.study, SYSTEM, {world.aliases["plain"]: "G"}, "by hand")
+    moving.move_cases(world.study, SYSTEM, {world.aliases["plain"]: "G"}, "by hand")
 
 
 def move_phase(dataset, phase):

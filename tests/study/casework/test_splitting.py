@@ -8,7 +8,7 @@ from niceai.store.tables import Image
 from niceai.study import access, blindness
 from niceai.study.actor import SYSTEM, NotAllowed, Role
 from niceai.study.blinding import Material
-from niceai.study.casework import browsing, splitting
+from niceai.study.casework import browsing, moving, splitting
 from niceai.study.modelling import leaks
 from niceai.study.reading import assignments
 from tests import builders
@@ -95,7 +95,7 @@ def test_a_dataset_is_approved_when_all_that_it_holds_was(study):
     unseen = builders.add_case(study, "Unseen").alias
     builders.add_case(study, "C")
     builders.set_phase(study, "Seen", "setup", approved=True)
-    splitting.move_cases(study, SYSTEM, dict(zip([*seen, unseen], "ABCB", strict=True)), "by hand")
+    moving.move_cases(study, SYSTEM, dict(zip([*seen, unseen], "ABCB", strict=True)), "by hand")
     assert [access.permits(study, SYSTEM)[name].approved for name in "ABC"] == [True, False, False]
 
 
@@ -154,8 +154,8 @@ def test_look_alike_frames_stay_together_and_are_named(study, seed):
     splitting.carry_out(study, SYSTEM, plan)
     assert len({(name[0], dataset) for name, dataset in placed(study).items()}) == 4
     assert any(note.startswith("Kept together, as their images look alike") for note in plan.notes)
-    splitting.move_cases(study, SYSTEM, {min(plan.moves): "D"}, "by hand")
-    splitting.move_cases(study, SYSTEM, dict.fromkeys(sorted(plan.moves)[1:], "B"), "by hand")
+    moving.move_cases(study, SYSTEM, {min(plan.moves): "D"}, "by hand")
+    moving.move_cases(study, SYSTEM, dict.fromkeys(sorted(plan.moves)[1:], "B"), "by hand")
     with pytest.raises(UserError, match="because their images look alike"):
         leaks.check(study, SYSTEM)
 
@@ -209,3 +209,9 @@ def test_a_preview_sizes_up_each_test_dataset_and_tells_no_histology_that_is_hel
     blind = builders.add_user(study, "fellow", Role.COORDINATOR)
     (reach,) = splitting.at_random(study, blind, ["New"], HALVES).reach
     assert (reach.counted, reach.neoplastic, reach.hyperplastic) == (False, 4, 3)
+
+
+def test_a_plan_takes_a_small_letter_for_the_training_dataset(study):
+    case = builders.add_case(study, "New")
+    plan = splitting.with_their_patients(study, SYSTEM, [case.alias], "b")
+    assert (plan.moves, plan.reach) == ({case.alias: "B"}, ())

@@ -11,7 +11,7 @@ from niceai.report import lock as wording
 from niceai.store.tables import Case, Image, Job, LockedCase
 from niceai.study import access, accounts, datasets, settings
 from niceai.study.actor import SYSTEM, NotAllowed, Role
-from niceai.study.casework import deleting, details, erasing, excluding, splitting
+from niceai.study.casework import deleting, details, erasing, excluding, moving
 from niceai.study.evaluation import cohort, comparators, evaluating, locks, mistakes, reasons
 from niceai.study.explaining import case as explaining
 from niceai.study.explaining import caselist, overview, uploads
@@ -50,7 +50,7 @@ def test_the_primary_analysis_survives_all_that_is_done_later(trained, tmp_path)
     profile = {"role": Role.READER, "years_experience": None, "level": accounts.Level.MODEL}
     accounts.update(trained, SYSTEM, "reader-1", **profile)
     builders.set_phase(trained, "C", "setup")
-    splitting.move_cases(trained, SYSTEM, {alias(trained, "C-005"): "D"}, "by hand")
+    moving.move_cases(trained, SYSTEM, {alias(trained, "C-005"): "D"}, "by hand")
     later = evaluating.evaluate(trained, SYSTEM, "C")
     assert later.scope.post_hoc
     assert later.accuracy != first.accuracy == later.scope.primary.accuracy
@@ -161,7 +161,7 @@ def test_a_locked_case_is_not_deleted_and_does_not_start_afresh_in_another_datas
     with pytest.raises(UserError, match="locked analysis"):
         deleting.delete(trained, SYSTEM, [unread.alias])
     moves = {alias(trained, f"C-00{number}"): "D" for number in range(8)}
-    splitting.move_cases(trained, SYSTEM, moves, "the easy ones")
+    moving.move_cases(trained, SYSTEM, moves, "the easy ones")
     fresh = evaluating.evaluate(trained, SYSTEM, "D")
     assert not fresh.scope.lock.pre_specified
     assert "Results of 8 cases had been open to view" in wording.standing(fresh.scope)
