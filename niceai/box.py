@@ -6,6 +6,8 @@ from statistics import median, multimode
 from typing import NamedTuple
 
 BOX_COLUMNS = ("x", "y", "width", "height")
+SAME_POLYP_IOU = 0.5
+"""Two boxes that overlap by more than this (intersection over union) are on one polyp."""
 
 
 class Box(NamedTuple):

@@ -12,12 +12,12 @@ class NothingYet(UserError):
     """An earlier step has not been taken. A page shows it as what to do next, not as a fault."""
 
 
-def some(names: Iterable[object], limit: int = 10) -> str:
-    """The first few names for a message, and how many more there are."""
+def some(names: Iterable[object], limit: int = 10, *, unnamed: int = 0) -> str:
+    """The first few names for a message, and how many more there are, the `unnamed` included."""
     rest = iter(names)
     shown = ", ".join(str(name) for name in islice(rest, limit))
-    more = sum(1 for _ in rest)
-    return f"{shown} and {more} more" if more else shown
+    more = unnamed + sum(1 for _ in rest)
+    return f"{shown} and {more:,} more" if more else shown
 
 
 def counted(number: int, thing: str) -> str:

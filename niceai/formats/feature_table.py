@@ -163,7 +163,7 @@ def _class_codes(values: pd.DataFrame, labels: pd.Series) -> list[str]:
 def _labels(table: Table, rows: pd.DataFrame) -> list[str | None]:
     """Histology words become classes. A code is read as Mesejo's only if the lesions agree."""
     typed = rows["label"].dropna()
-    codes = {word: _number(table, word) for word in typed.unique()}
+    codes = {word: table.number_if_any(word) for word in typed.unique()}
     words = typed[typed.map(codes).isna()]
     if 0 < len(words) < len(typed) / 2:
         raise UserError(
@@ -187,13 +187,6 @@ def _labels(table: Table, rows: pd.DataFrame) -> list[str | None]:
                 "The codes are 1 hyperplastic, 2 serrated and 3 adenoma."
             )
     return [str(histology) for histology in named]
-
-
-def _number(table: Table, cell: str) -> float | None:
-    try:
-        return table.number(cell)
-    except ValueError:
-        return None
 
 
 def _numbers(table: Table, column: pd.Series) -> list[float | None] | None:

@@ -59,6 +59,13 @@ class Table:
         """A cell as a number, read with the decimal mark that the rest of this table shows."""
         return parse_number(cell, self._decimal_mark if could_be_thousands(cell) else None)
 
+    def number_if_any(self, cell: str) -> float | None:
+        """`number`, and None for a word."""
+        try:
+            return self.number(cell)
+        except ValueError:
+            return None
+
     @cached_property
     def _decimal_mark(self) -> str | None:
         return decimal_mark_of(cell for row in self.rows for cell in row.cells)

@@ -57,8 +57,7 @@ def find_in_clip(video: Video, clip: Clip, *, cut: bool = True) -> FoundLetterin
 
 def _is_legible(pixels: Pixels, line: Box) -> bool:
     picture = Image.fromarray(pixels[line.y : line.bottom, line.x : line.right])
-    turns = (90, 270) if line.height > line.width else (0,)
-    return any(legible_characters(picture.rotate(turn, expand=True)) >= _LEGIBLE for turn in turns)
+    return legible_characters(picture) >= _LEGIBLE
 
 
 def _searched(video: Video, clip: Clip) -> Iterator[Pixels]:

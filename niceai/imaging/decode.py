@@ -65,19 +65,19 @@ class Inspection:
         return fingerprint(self.glimpse) + self.frame_prints
 
 
-def decode(content: bytes, name: str = "The file", size: tuple[int, int] | None = None) -> Pixels:
-    """The upright sRGB pixels of a JPEG, PNG, BMP, TIFF, WebP or DICOM file.
-
-    `size` is a stored image's recorded width and height, which its boxes rest on: such an image
-    is neither stretched to another size nor refused for having further pages.
-    """
-    return decode_noting_correction(content, name, size)[0]
+def decode(content: bytes, name: str = "The file") -> Pixels:
+    """The upright sRGB pixels of a JPEG, PNG, BMP, TIFF, WebP or DICOM file."""
+    return decode_noting_correction(content, name, None)[0]
 
 
 def decode_noting_correction(
     content: bytes, name: str, size: tuple[int, int] | None
 ) -> tuple[Pixels, bool]:
-    """`decode`, and whether the file's header misstated its colour space or bit depth."""
+    """`decode`, and whether the file's header misstated its colour space or bit depth.
+
+    `size` is a stored image's recorded width and height, which its boxes rest on: such an image
+    is neither stretched to another size nor refused for having further pages.
+    """
     with refusing(name):
         if is_dicom(content):
             file = _single_dicom(content, name)

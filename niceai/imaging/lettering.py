@@ -161,9 +161,7 @@ def _is_text(frame: Image.Image, mark: _Mark) -> bool:
         return True
     if mark.length < 1.2 * mark.height:
         return False
-    line = _crop(frame, mark.box(frame))
-    turns = (90, 270) if line.height > line.width else (0,)
-    legible = max(legible_characters(line.rotate(turn, expand=True)) for turn in turns)
+    legible = legible_characters(_crop(frame, mark.box(frame)))
     return legible >= (2 if mark.chance >= _POSSIBLE else 3)
 
 

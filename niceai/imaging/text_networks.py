@@ -31,7 +31,12 @@ def text_map(image: Image.Image, zoom: float) -> NDArray[np.float32]:
 
 
 def legible_characters(line: Image.Image) -> int:
-    """How many characters of this one upright line can be read with confidence."""
+    """How many characters of one line can be read with confidence. It may run up or down."""
+    turns = (90, 270) if line.height > line.width else (0,)
+    return max(_legible_upright(line.rotate(turn, expand=True)) for turn in turns)
+
+
+def _legible_upright(line: Image.Image) -> int:
     width = min(max(round(_LINE_HEIGHT * line.width / line.height), _STRIDE), _LONGEST_LINE)
     chances = _run("rec", line.resize((width, _LINE_HEIGHT)))
     best = chances.argmax(axis=1)

@@ -48,9 +48,8 @@ class Register:
             return patient, None
         key, unsaved = ids.key(lesion_id), patient is not None and patient.id is None
         pk = None if unsaved else self._lesion_pks.get((patient.id if patient else None, key))
-        return patient, self.session.get(Lesion, pk) if pk else self._new_lesions.get(
-            (patient, key)
-        )
+        lesion = self.session.get(Lesion, pk) if pk else self._new_lesions.get((patient, key))
+        return patient, lesion
 
     def lesion(self, patient_id: str | None, lesion_id: str | None) -> Lesion:
         """As `find` gives it, with whatever is missing made. Without an id it is always new."""
@@ -127,33 +126,41 @@ class Register:
         case.lesion = new
         return new
 
-    def finish(self) -> None:
-        """Drop the records that no case is left in, and mark case ids that tell a patient's."""
+    def finish(self, *, ids_changed: bool = True) -> None:
+        """Drop the records that no case is left in, and mark case ids that tell a patient's.
+
+        Marking reads every case, so say if no case or patient has been given an id.
+        """
         self.session.flush()
-        for old, new in self._renamed.items():
-            # All their cases went to an id that nobody had, so it is the same person, put right.
-            if not self.session.scalar(
-                select(Case.id).join(Lesion).filter_by(patient_pk=old.id).limit(1)
-            ):
-                new.extra, new.pseudonym = old.extra | new.extra, old.pseudonym
+        self._carry_over_to_renamed()
         self.session.flush()
         drop_unused(self.session)
-        named = (
-            select(Case.id, Case.id_tells_patient, Case.case_id, Case.file_name, Patient.patient_id)
-            .join(Case.lesion)
-            .outerjoin(Lesion.patient)
-            .where(Case.case_id != Case.alias)
-        )
-        rows = self.session.connection().execute(named).all()
-        telling = ids.telling(
-            [(case_id, file_name, own) for *_, case_id, file_name, own in rows],
-            self.session.scalars(select(Patient.patient_id)),
-        )
-        newly = [row for row in rows if row.case_id in telling and not row.id_tells_patient]
-        if newly:
-            self.session.execute(
-                update(Case), [{"id": row.id, "id_tells_patient": True} for row in newly]
-            )
+        if ids_changed:
+            _mark_telling_ids(self.session)
+
+    def _carry_over_to_renamed(self) -> None:
+        """A patient whose cases all went to an id that nobody had is the same person, put right."""
+        for old, new in self._renamed.items():
+            theirs = select(Case.id).join(Lesion).filter_by(patient_pk=old.id)
+            if not self.session.scalar(theirs.limit(1)):
+                new.extra, new.pseudonym = old.extra | new.extra, old.pseudonym
+
+
+def _mark_telling_ids(session: Session) -> None:
+    named = (
+        select(Case.id, Case.id_tells_patient, Case.case_id, Case.file_name, Patient.patient_id)
+        .join(Case.lesion)
+        .outerjoin(Lesion.patient)
+        .where(Case.case_id != Case.alias)
+    )
+    rows = session.connection().execute(named).all()
+    telling = ids.telling(
+        [(case_id, file_name, own) for *_, case_id, file_name, own in rows],
+        session.scalars(select(Patient.patient_id)),
+    )
+    newly = [row for row in rows if row.case_id in telling and not row.id_tells_patient]
+    if newly:
+        session.execute(update(Case), [{"id": row.id, "id_tells_patient": True} for row in newly])
 
 
 def drop_unused(session: Session) -> None:

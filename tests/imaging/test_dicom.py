@@ -119,7 +119,7 @@ def test_oblong_pixels_are_made_square_unless_the_image_is_stored_with_them(tags
     seen = inspect(content)
     assert decode(content).shape[1::-1] == (seen.width, seen.height) == size
     assert seen.stretch == pytest.approx((size[0] / 96, size[1] / 64))
-    assert np.array_equal(decode(content, size=(96, 64)), RGB)
+    assert np.array_equal(decode_noting_correction(content, "a", (96, 64))[0], RGB)
 
 
 def test_it_gives_its_patient_id():

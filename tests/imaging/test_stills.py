@@ -6,7 +6,7 @@ import tifffile
 from PIL import Image, ImageFilter
 from pydicom import uid
 
-from niceai.imaging.decode import BadImage, decode
+from niceai.imaging.decode import BadImage, decode, decode_noting_correction
 from niceai.imaging.stills import stills
 from niceai.imaging.video import Video
 from tests.imaging.dicoms import dicom
@@ -25,7 +25,7 @@ def test_every_page_is_taken(content):
 
 
 def test_a_stored_tiff_keeps_its_first_page():
-    assert np.array_equal(decode(tiff(PAGES), size=(96, 64)), PAGES[0])
+    assert np.array_equal(decode_noting_correction(tiff(PAGES), "a", (96, 64))[0], PAGES[0])
 
 
 def test_a_thumbnail_is_not_a_page():

@@ -99,16 +99,9 @@ def read_ratings(
     )
 
 
-def _number(table: Table, cell: str) -> float | None:
-    try:
-        return table.number(cell)
-    except ValueError:
-        return None
-
-
 def _answer(table: Table, cell: str) -> str:
     """One spelling for each answer: `3,0` is `3`, and `Adenoma` is `adenoma`."""
-    if (number := _number(table, cell)) is not None:
+    if (number := table.number_if_any(cell)) is not None:
         return f"{number + 0:.15g}"
     word = " ".join(unicodedata.normalize("NFKC", cell).casefold().split())
     return _SPELLINGS.get(word, word)
@@ -129,7 +122,7 @@ def _stated_scale(table: Table, scale: str) -> dict[str, float]:
             "or low,mid,high."
         )
     words = [str(level) for level in levels]
-    numbers = {word: n for word in words if (n := _number(table, word)) is not None}
+    numbers = {word: n for word in words if (n := table.number_if_any(word)) is not None}
     return numbers if len(numbers) == len(words) else {w: float(i) for i, w in enumerate(words, 1)}
 
 
@@ -142,8 +135,8 @@ def _classes(table: Table, answers: pd.DataFrame, refuse: _Refusal) -> dict[str,
                 "others. Name the readers with --readers, or list the classes with --scale."
             )
     classes = _given(answers)
-    fractions = [word for word in classes if (_number(table, word) or 0) % 1]
-    if fractions and any(_number(table, word) is None for word in classes):
+    fractions = [word for word in classes if (table.number_if_any(word) or 0) % 1]
+    if fractions and any(table.number_if_any(word) is None for word in classes):
         cause = "looks like a summary. Delete the row, or list the classes with --scale"
         refuse(answers.isin(fractions), cause)
     if len(classes) > MAX_LEVELS:

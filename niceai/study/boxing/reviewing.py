@@ -13,7 +13,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
-from niceai.box import Box
+from niceai.box import SAME_POLYP_IOU, Box
 from niceai.errors import UserError
 from niceai.store.tables import BoxReview, Case, Consensus, Image, Lesion, LockedCase, Read
 from niceai.study import outbox
@@ -23,8 +23,6 @@ from niceai.study.unchecked import audit, unboxed
 from niceai.study.unchecked.unboxed import ADDED, BOXED, NO_POLYP, WHICH_POLYP
 from niceai.study.workspace import Study
 
-SAME_POLYP = 0.5
-"""Two boxes that overlap by more than this (intersection over union) are on one polyp."""
 MOST_POLYPS = 20
 
 _Pixel = Annotated[int, Field(ge=0, le=100_000)]
@@ -127,7 +125,7 @@ def _check(image: Image, boxes: list[Box]) -> None:
     for box in boxes:
         if not box.fits(image.width, image.height) or min(box[2:]) < SMALLEST_BOX:
             raise UserError(f"A box must lie on the image, and span {SMALLEST_BOX} pixels.")
-    if any(one.iou(other) > SAME_POLYP for one, other in combinations(boxes, 2)):
+    if any(one.iou(other) > SAME_POLYP_IOU for one, other in combinations(boxes, 2)):
         raise UserError("Two boxes of one frame are on the same polyp.")
 
 

@@ -5,13 +5,15 @@ from collections.abc import Collection, Iterable
 import pandas as pd
 from sqlalchemy import ColumnElement, case, select
 
-from niceai.errors import UserError
+from niceai.errors import UserError, some
 from niceai.store import queries
 from niceai.store.tables import Case, Dataset
 from niceai.study import access
 from niceai.study.actor import Actor
 from niceai.study.blinding import DatasetAccess, Material, Phase
 from niceai.study.workspace import Study
+
+_LISTED = 10
 
 
 def shown_name(named: Iterable[DatasetAccess]) -> ColumnElement[str]:
@@ -46,12 +48,11 @@ def names(study: Study, user: Actor, *which: ColumnElement[bool]) -> pd.DataFram
     return found.astype({"id": int}).set_index("id").rename_axis("case_pk")
 
 
-def listing(study: Study, user: Actor, case_pks: Collection[int], limit: int = 10) -> str:
+def listing(study: Study, user: Actor, case_pks: Collection[int]) -> str:
     """The first few of these cases for a message, each with its dataset."""
-    found = names(study, user, Case.id.in_(list(map(int, case_pks))[:limit]))
-    listed = ", ".join(sorted(f"{row.name} ({row.dataset})" for row in found.itertuples()))
-    more = len(case_pks) - len(found)
-    return f"{listed} and {more:,} more" if more else listed
+    found = names(study, user, Case.id.in_(list(map(int, case_pks))[:_LISTED]))
+    listed = sorted(f"{row.name} ({row.dataset})" for row in found.itertuples())
+    return some(listed, _LISTED, unnamed=len(case_pks) - len(found))
 
 
 def alias_of(study: Study, user: Actor, name: str) -> str:

@@ -9,7 +9,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from niceai import ids
-from niceai.box import Box
+from niceai.box import SAME_POLYP_IOU, Box
 from niceai.errors import UserError, some
 from niceai.formats import case_table
 from niceai.formats.annotations import as_table
@@ -116,7 +116,7 @@ def correct(study: Study, user: Actor, alias: str, /, **changes: Any) -> list[st
             where = {"dataset_id": view.dataset_id, "case_pk": view.id}
             before = {name: stored[name] for name in details}
             audit.record(session, user, "case corrected", **where, before=before, after=details)
-        register.finish()
+        register.finish(ids_changed=bool(after.keys() & {"case_id", "patient_id"}))
     return list(after)
 
 
@@ -132,7 +132,7 @@ def add_polyp(study: Study, user: Actor, alias: str, box: Box, /, **details: Any
                     f"Give case {other.alias} its box first. Where an image holds several polyps, "
                     "their boxes tell readers which one is meant."
                 )
-            if other.frame == first.frame and other.box.iou(box) > 0.5:
+            if other.frame == first.frame and other.box.iou(box) > SAME_POLYP_IOU:
                 raise UserError(f"That box is on the polyp of case {other.alias}.")
         case = unboxed.another_lesion(session, first)
         audit.record(session, user, "polyp added", dataset_id=permit.dataset_id, case_pk=case.id)

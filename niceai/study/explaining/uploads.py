@@ -72,9 +72,8 @@ def default_box(study: Study, user: Actor, pixels: Pixels) -> tuple[Box, str]:
     polyps = proposed(study, user, pixels)
     if not polyps:
         why = "There is no polyp finder" if polyps is None else "The finder sees no polyp"
-        return Box(
-            0, 0, pixels.shape[1], pixels.shape[0]
-        ), f"{why}, so the box is the whole picture."
+        height, width = pixels.shape[:2]
+        return Box(0, 0, width, height), f"{why}, so the box is the whole picture."
     boxes = [",".join(map(str, box)) for box in polyps]
     others = f" It also sees a polyp at {' and at '.join(boxes[1:])}." if boxes[1:] else ""
     return polyps[0], f"The box is the polyp finder's: {boxes[0]}.{others}"

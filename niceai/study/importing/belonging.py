@@ -6,10 +6,10 @@ from itertools import combinations
 from typing import Any
 
 from niceai import ids
+from niceai.box import SAME_POLYP_IOU
 from niceai.formats.records import Problem
 from niceai.nice import histology_class
 from niceai.store.filing import LESION_FACTS
-from niceai.study.importing.matching import SAME_POLYP_IOU
 from niceai.study.importing.rows import Difference, RowPlan
 from niceai.study.importing.stored import Stored, StoredCase, StoredLesion, StoredPatient
 

@@ -2,15 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import Final
 
 from niceai import ids
+from niceai.box import SAME_POLYP_IOU
 from niceai.formats.records import Problem
 from niceai.study.importing.outcome import Action
 from niceai.study.importing.rows import RowPlan
 from niceai.study.importing.stored import Stored, StoredCase
-
-SAME_POLYP_IOU: Final = 0.5
 
 
 def match(rows: Sequence[RowPlan], stored: Stored) -> list[Problem]:

@@ -8,7 +8,7 @@ from enum import StrEnum
 
 import pandas as pd
 
-from niceai.errors import UserError
+from niceai.errors import UserError, counted
 from niceai.formats.questions import Question
 from niceai.formats.records import Problem
 from niceai.study.duplicates import Lookalike
@@ -53,8 +53,8 @@ class Count:
     known: int = 0
 
     def text(self, noun: str) -> str:
-        counted = f"{self.total:,} {noun}{'' if self.total == 1 else 's'}"
-        return f"{counted} ({self.known:,} already here)" if self.known else counted
+        total = counted(self.total, noun)
+        return f"{total} ({self.known:,} already here)" if self.known else total
 
 
 @dataclass(frozen=True)

@@ -46,7 +46,7 @@ class Cleaning:
     lettering: tuple[Box, ...] = ()
     """Painted out by the check for lettering."""
     recoloured: bool = False
-    """The file's header misstates its colours. Copies made before that was noticed were wrong."""
+    """The file's header misstates its colours. It gives the corrected copy a key of its own."""
 
     @classmethod
     def from_stored(cls, stored: Mapping[str, Any]) -> "Cleaning":

@@ -104,14 +104,8 @@ def add(
                 raise UserError("A patient was erased during training. Train again.")
             rows = cases.assign(model_id=row.id).reset_index().astype(object)
             session.execute(insert(ModelCase), rows.where(rows.notna(), None).to_dict("records"))
-        action = (
-            "model imported"
-            if cases is None
-            else "model adapted"
-            if adapted_from
-            else "model trained"
-        )
-        audit.record(session, user, action, after=row.name)
+        how = "imported" if cases is None else "adapted" if adapted_from else "trained"
+        audit.record(session, user, f"model {how}", after=row.name)
         return stored(study, row)
 
 
