@@ -29,9 +29,15 @@ def stop_lettering_check(workspace: Path) -> None:
 
 
 def hold_meetings(study: Study) -> None:
-    """A consensus on every case but those on which two readers are three grades apart."""
+    """A consensus on every case, at the median."""
     for dataset in ("B", "C"):
         meeting.accept_together(study, SYSTEM, dataset, tolerance=2, present=READERS)
+        for alias in meeting.agenda(study, SYSTEM, dataset).among(*meeting.LEFT):
+            case = meeting.meeting_case(study, SYSTEM, alias)
+            grades = {category: round(grade) for category, grade in case.median.items()}
+            box, frame = case.opinions[0].box, case.opinions[0].frame
+            decision = meeting.Decision(grades=grades, box=box, frame=frame, reason="Simulated.")
+            meeting.decide(study, SYSTEM, alias, decision, present=READERS)
 
 
 def train_comparators(study: Study) -> None:

@@ -168,4 +168,6 @@ def _click(target: Locator, name: str) -> float:
 def _checked(page: Page, seconds: float | None, name: str) -> float:
     if seconds is None or page.get_by_test_id("stException").count():
         raise SystemExit(f"{name} failed, or was not drawn within a minute.")
+    if page.get_by_role("button", name="Show it to me").count():
+        raise SystemExit(f"{name} is held back, so its work was not timed.")
     return seconds
