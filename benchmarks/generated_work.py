@@ -9,12 +9,14 @@ from sqlalchemy import select, update
 
 from benchmarks.generated_study import READERS
 from niceai.store.tables import Case, Dataset, Trial, User, now
-from niceai.study import accounts, jobs, lettering, meeting
+from niceai.study import access, accounts, jobs, lettering, meeting
 from niceai.study.actor import SYSTEM, Role
 from niceai.study.assisted import trials
+from niceai.study.blinding import Material
 from niceai.study.evaluation import comparators
 from niceai.study.explaining import presentations
 from niceai.study.logistic import runs, workspace_cases
+from niceai.study.unchecked import user_rows
 from niceai.study.workspace import Study, open_study
 
 TRAINEES = ("trainee-1", "trainee-2", "trainee-3")
@@ -65,10 +67,12 @@ def answer_round(study: Study) -> None:
 
 
 def fill_other_pages(study: Study) -> None:
-    """A presentation, and a run of the logistic study."""
+    """A presentation, a run of the logistic study, and for the report a sight of dataset A."""
     with study.read() as session:
+        coordinator = user_rows.as_actor(user_rows.named(session, "coordinator"))
         of_c = select(Case.alias).join(Dataset).where(Dataset.name == "C")
         shown = list(session.scalars(of_c.limit(20)))
+    access.reveal(study, coordinator, ["A"], *Material)
     presentations.save(study, SYSTEM, "Twenty cases", shown)
     source = runs.FeatureSource(("C",), workspace_cases.DEFAULT_FAMILIES)
     runs.start(study, SYSTEM, source, "published", None)
