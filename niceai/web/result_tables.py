@@ -15,8 +15,7 @@ _WRAPPED_ROWS = 40
 
 def show_verdict(sentences: Iterable[str]) -> None:
     """The paragraph that a results page opens with."""
-    with st.container(key="verdict"):
-        st.markdown(plain(" ".join(sentences)))
+    st.markdown(plain(" ".join(sentences)))
 
 
 def show_figure(
