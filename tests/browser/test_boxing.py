@@ -14,13 +14,21 @@ LEFT, RIGHT, BELOW = Box(10, 10, 30, 30), Box(70, 10, 40, 30), Box(40, 60, 30, 3
 
 
 @pytest.fixture
-def enter(study, readers, server, open_page):
+def cut_off():
+    """While this list holds anything, no save reaches the server."""
+    return []
+
+
+@pytest.fixture
+def enter(study, readers, server, open_page, cut_off):
     errors = []
 
     def entered():
         assignments.assign(study, SYSTEM, "A", [readers[0].name], boxes_only=True)
         page = open_page(server.url, readers[0].name)
         page.on("pageerror", lambda error: errors.append(str(error)))
+        # Before the page loads: a request made just after its first route can slip past it.
+        page.route("**/boxing/saves", lambda route: route.abort() if cut_off else route.continue_())
         return BoxingScreen(page).open(server.url)
 
     yield entered
@@ -35,20 +43,22 @@ def stored(study):
     }
 
 
-def test_from_a_sheet_to_blank_frames_with_nothing_lost_or_done_twice(study, enter):
+def test_from_a_sheet_to_blank_frames_with_nothing_lost_or_done_twice(study, enter, cut_off):
     *sure, doubtful, blank = (builders.add_case(study, "A", box=None) for _ in range(5))
     found = {case: [(LEFT, 0.95)] for case in sure} | {doubtful: [(LEFT, 0.55)]}
     propose(study, found, candidates=[(RIGHT, 0.1)])
     screen = enter()
-    page, cut_off = screen.page, []
-    # Routed from the start: a request made just after a page's first route can slip past it.
-    page.route("**/boxing/saves", lambda route: route.abort() if cut_off else route.continue_())
+    page = screen.page
 
     *right, wrong = screen.look()
     assert {*right, wrong} == {case.alias for case in sure}
     screen.press("3")
+    # The page's clock stands still, so that this is a double press however slow the machine is.
+    page.evaluate("() => { const stopped = performance.now(); performance.now = () => stopped; }")
     screen.press("Enter")
+    assert screen.painted() == wrong
     screen.press("Enter")
+    page.evaluate("delete performance.now")
     assert screen.look() == [wrong]
     screen.wait_until_saved()
     assert stored(study) == dict.fromkeys(right, (LEFT, "accepted"))
@@ -97,27 +107,29 @@ def test_from_a_sheet_to_blank_frames_with_nothing_lost_or_done_twice(study, ent
     assert standing.progress(study, SYSTEM, "A") == standing.BoxingProgress(0, 5, 1, 3, 3, in_doubt)
 
 
-def test_home_sends_unsent_boxes_and_refused_ones_can_be_deleted(study, enter, readers, server):
+def test_home_sends_unsent_boxes_and_refused_ones_can_be_deleted(
+    study, enter, readers, server, cut_off
+):
     propose(study, {builders.add_case(study, "A", box=None): [(LEFT, 0.55)] for _ in range(2)})
     screen = enter()
     page, line = screen.page, screen.page.locator(".waiting-reads")
 
     def accept_and_go_home():
-        page.route("**/boxing/saves", lambda route: route.abort())
+        cut_off.append(True)
         screen.look()
         screen.press("Enter")
         page.goto(server.url)
-        expect(line).to_contain_text("for the server: your boxing of 1 frame", timeout=30_000)
+        expect(line).to_contain_text("for the server: your boxing of 1 frame")
 
     accept_and_go_home()
-    page.unroute("**/boxing/saves")
+    cut_off.clear()
     expect(line).to_contain_text("Now saved: your boxing of 1 frame")
     assert len(stored(study)) == 1
 
     screen.open(server.url)
     accept_and_go_home()
     assignments.withdraw(study, SYSTEM, "A", [readers[0].name])
-    page.unroute("**/boxing/saves")
+    cut_off.clear()
     expect(line).to_contain_text("Not accepted, and kept in this browser")
     line.get_by_role("link").click()
     page.on("dialog", lambda dialog: dialog.accept())

@@ -10,6 +10,7 @@ from niceai.study.accounts import Level
 from niceai.study.actor import SYSTEM, Role
 from niceai.study.blinding import Material, Phase
 from tests import builders
+from tests.browser.devices.webdriver import until
 from tests.browser.menus import pick
 
 
@@ -61,8 +62,9 @@ def test_people_saves_what_it_shows(study, coordinator, server, open_page):
     expect(form.get_by_role("combobox").first).to_have_value("guest")
     assert accounts.get(study, SYSTEM, "second").years_experience is None
     press(page, "Save")
+    # The first save's message may still be there, so only the account tells that this one is done.
+    until(lambda: accounts.get(study, SYSTEM, "second").years_experience, "the second save")
     expect(page.get_by_text("Saved second.").last).to_be_visible()
-    settle(page)
     assert accounts.get(study, SYSTEM, "second") == accounts.Account(
         "second", Role.GUEST, has_password=False, disabled=False, years_experience=2, level=None
     )
@@ -124,7 +126,7 @@ def test_the_end_of_a_job_is_told_once(study, coordinator, server, open_page):
             session.execute(update(Job).values(state=state))
 
     page = open_page(server.url, coordinator.name)
-    settle(page)
+    visit(page, server.url)
     with study.write() as session:
         session.add(Job(kind="backup", work="", options={}))
     visit(page, f"{server.url}/settings")

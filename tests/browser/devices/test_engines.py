@@ -139,6 +139,9 @@ def test_the_chair_decides_by_key_and_a_member_follows(engines, window_of, serve
     ways_in = [("Start the meeting", "Record these people"), ("Join the meeting", "Join")]
     for window, reader, (offer, confirm) in zip(windows, readers, ways_in, strict=True):
         sign_in(window, server.url, reader, f"meeting?dataset={dataset}")
+        window.shows("button", offer)
+        # That button goes once the chair's browser has connected, and moves the others.
+        window.wait("!visible('button').some(b => b.textContent.includes('Take the chair'))")
         window.click("button", offer)
         window.click("[role=dialog] button", confirm)
         window.wait("!every('[role=dialog]').length")
@@ -146,6 +149,7 @@ def test_the_chair_decides_by_key_and_a_member_follows(engines, window_of, serve
     for window in windows:
         window.shows(f'.screen[data-painted="{first.alias}"][data-ready="true"]')
     cut_short = "visible('tbody th').filter(label => label.scrollWidth > label.clientWidth).length"
+    chair.wait("document.fonts.status === 'loaded'")
     assert chair.run(cut_short) == 0
 
     chair.type("z254433tseen again")

@@ -166,7 +166,7 @@ def test_a_sheet_of_proposals_is_marked_mended_and_accepted(served, open_page, t
     expect(screen.part("acceptSheet")).to_have_text("Accept 18, then mend 2")
     tap(button(page, "Accept 18"))
     expect(page.locator(".boxing")).to_have_attribute("data-painted", tapped)
-    screen.look()  # A frame cannot be saved in its first moment on the screen.
+    screen.look()  # Save is where Accept was, so a quick tap would be half of a double one.
     draw(screen, drawn)
     tap(button(page, "Save"))
     expect(page.locator(".boxing")).to_have_attribute("data-painted", unsteady)

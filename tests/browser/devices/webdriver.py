@@ -62,6 +62,7 @@ _MIDDLE = """!document.querySelector(`[data-testid="stSkeleton"], [data-stale="t
     && !document.getAnimations().some(each => each.playState === "running")
     && visible(args[0]).filter(e => e.textContent.includes(args[1]))
         .map(e => e.getBoundingClientRect()).map(r => [r.x + r.width / 2, r.y + r.height / 2])[0]"""
+_WORDS = "[document.body, ...every('.room, .screen, .talk')].map(e => e.innerText)"
 _NOTE_ERRORS = """
     window.errors = [],
     addEventListener("error", event => window.errors.push(event.message)),
@@ -98,7 +99,11 @@ class Window:
         return self.send("ExecuteScript", {"script": script, "args": args})
 
     def wait(self, expression, *args):
-        return until(lambda: self.run(expression, *args), f"{expression} with {args}")
+        try:
+            return until(lambda: self.run(expression, *args), f"{expression} with {args}")
+        except AssertionError as fault:
+            fault.add_note(f"The page says: {self.run(_WORDS)}")
+            raise
 
     def shows(self, selector, pattern=""):
         self.wait(
