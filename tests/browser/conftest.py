@@ -27,17 +27,17 @@ def server(study, browser):
 
 @pytest.fixture
 def open_page(browser):
-    """`open_page(url, name)` gives a page in a browser profile of its own, signed in as `name`."""
+    """`open_page(url, name)` gives a blank page in a profile of its own, signed in as `name`."""
     contexts = []
 
-    def opened(url, name=None, password=PASSWORD, **options):
+    def opened(url, name=None, **options):
         context = browser.new_context(**{"viewport": {"width": 1366, "height": 768}} | options)
         context.set_default_timeout(PATIENCE_MS)
         contexts.append(context)
-        page = context.new_page()
-        if name:
-            harness.sign_in(page, url, name, password)
-        return page
+        if name:  # Through the form, it would load the whole app once for nothing.
+            form = {"name": name, "password": PASSWORD}
+            assert context.request.post(f"{url}/login", form=form, max_redirects=0).status == 303
+        return context.new_page()
 
     yield opened
     for context in contexts:

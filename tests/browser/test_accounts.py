@@ -2,7 +2,7 @@ import re
 
 from playwright.sync_api import expect
 
-from benchmarks.harness import settle, sign_in, visit
+from benchmarks.harness import sign_in, visit
 from niceai.study import accounts, settings
 from niceai.study.actor import SYSTEM, Role
 from tests.builders import PASSWORD, add_case, add_user
@@ -72,7 +72,7 @@ def test_names_stay_text(study, server, open_page):
     add_case(study, MARKUP)
     settings.change(study, SYSTEM, title=MARKUP)
     page = open_page(server.url, MARKUP)
-    settle(page)
+    visit(page, server.url)
     # The user in the menu and the title, the study, and the dataset in its row and the next step.
     assert page.inner_text("body").replace("\u2060", "").count(MARKUP) == 5
     assert (

@@ -4,6 +4,8 @@ import json
 import os
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
+from itertools import repeat
 from pathlib import Path
 
 import pytest
@@ -65,13 +67,16 @@ def run(installed, workspace, line, check=True):
     return done
 
 
-@pytest.mark.parametrize("python", ["3.11", "3.13"])
-@pytest.mark.parametrize("system", SYSTEMS)
-def test_it_resolves_from_wheels_without_torch(system, python):
-    target = ("--python-platform", system, "--python-version", python)
-    pinned = uv("pip", "compile", "--no-build", *target, ROOT / "pyproject.toml")
-    assert "\nstreamlit==" in pinned
-    assert "torch" not in pinned
+def test_it_resolves_from_wheels_without_torch():
+    def resolve(system, python):
+        target = ("--python-platform", system, "--python-version", python)
+        pinned = uv("pip", "compile", "--no-build", *target, ROOT / "pyproject.toml")
+        assert "\nstreamlit==" in pinned, target
+        assert "torch" not in pinned, target
+
+    with ThreadPoolExecutor(len(SYSTEMS)) as pool:  # Each waits on the index.
+        for python in ("3.11", "3.13"):
+            list(pool.map(resolve, SYSTEMS, repeat(python)))
 
 
 def test_it_is_under_one_and_a_half_gigabytes(installed):

@@ -12,7 +12,7 @@ from benchmarks.reading_room import ReadingRoom
 from niceai.store import queries
 from niceai.study.actor import SYSTEM
 from niceai.study.reading import assignments
-from tests.builders import BOX, add_case
+from tests.builders import BOX, PASSWORD, add_case
 from tests.needs import ROOT, skip_outside_ci
 
 
@@ -31,7 +31,8 @@ def test_with_its_own_certificate(study, coordinator, certificate, open_page):
     url = f"https://127.0.0.1:{server.port}"
     server.command += ["--url", url, "--certificate", certificate[0], "--key", certificate[1]]
     with server:
-        page = open_page(url, coordinator.name, ignore_https_errors=True)
+        page = open_page(url, ignore_https_errors=True)
+        harness.sign_in(page, url, coordinator.name, PASSWORD)
         expect(page.get_by_role("heading", name="Welcome")).to_be_visible()
     assert [c["secure"] for c in page.context.cookies() if "niceai" in c["name"]] == [True]
 
@@ -56,7 +57,8 @@ def test_behind_nginx_under_a_sub_path(study, readers, certificate, open_page, t
     proxy = subprocess.Popen([nginx, "-e", "stderr", "-p", tmp_path, "-c", "nginx.conf"])
     try:
         with server:
-            page = open_page(url, "reader-1", ignore_https_errors=True)
+            page = open_page(url, ignore_https_errors=True)
+            harness.sign_in(page, url, "reader-1", PASSWORD)
             room = ReadingRoom(page)
             room.grade((1, 5, 2, 4, 3, 3, 2, 2), BOX)
             room.wait_until_saved()

@@ -93,10 +93,8 @@ def enter(open_page):
     errors = []
 
     def entered(job, **options):
-        page = open_page(job.server.url, **options)
+        page = open_page(job.server.url, job.reader.name, **options)
         page.context.on("weberror", lambda error: errors.append(str(error.error)))
-        form = {"name": job.reader.name, "password": builders.PASSWORD}
-        page.request.post(f"{job.server.url}/login", form=form, max_redirects=0)
         return ReadingRoom(page).open(job.server.url, job.dataset)
 
     yield entered
