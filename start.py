@@ -23,7 +23,7 @@ VENV = ROOT / ".venv"
 PYTHON = str(VENV / ("Scripts/python.exe" if sys.platform == "win32" else "bin/python"))
 VERSIONS = ((3, 11), (3, 12), (3, 13))
 CHECKS = {
-    "test": ["npm test", "pytest -n 2 --dist loadfile"],
+    "test": ["npm test", "pytest -n 2 --dist loadfile --no-loadscope-reorder"],
     "lint": [
         "ruff check .",
         "ruff format --check .",
