@@ -11,10 +11,15 @@ from niceai.study.actor import Role
 from niceai.study.workspace import open_study
 from tests import builders, postgres
 from tests.needs import SHARED_DATA, skip_outside_ci
-from tests.trained import trained, trained_folder  # noqa: F401
+from tests.trained import trained, trained_folder, trained_template  # noqa: F401
 
 # A hash states its own cost, so a real server checks these cheap ones too.
 accounts.HASHER = PasswordHasher.from_parameters(profiles.CHEAPEST)
+
+
+def pytest_collection_modifyitems(items):
+    # The walk is the longest file by far. Started late, it would leave the other core idle.
+    items.sort(key=lambda item: "walk" not in item.path.parts[-2:])
 
 
 @pytest.fixture(autouse=True)

@@ -3,6 +3,7 @@
 import os
 import shutil
 from contextlib import closing
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -14,7 +15,7 @@ from niceai.nice import CATEGORIES
 from niceai.store import transfer
 from niceai.store.files import SQLITE_FILE
 from niceai.study.actor import SYSTEM, Role
-from niceai.study.workspace import Study, open_study
+from niceai.study.workspace import DATABASE_SETTING, Study, open_study
 from tests import builders, postgres
 from tests.needs import skip_outside_ci
 
@@ -58,12 +59,17 @@ def train(study, *args, **options):
 
 
 def copy_of(folder, target):
+    return open_study(_copy(folder, target))
+
+
+def _copy(folder, target):
     """Weights and cached features are replaced, never changed, so a copy can link to them."""
 
     def copy(source, to):
-        return shutil.copy(source, to) if ".sqlite" in source else os.link(source, to)
+        changes = Path(source).name.startswith((SQLITE_FILE, DATABASE_SETTING))
+        return shutil.copy(source, to) if changes else os.link(source, to)
 
-    return open_study(shutil.copytree(folder, target, copy_function=copy))
+    return shutil.copytree(folder, target, copy_function=copy)
 
 
 @pytest.fixture(scope="session")
@@ -92,14 +98,23 @@ def trained_folder(tmp_path_factory):
     return folder
 
 
-@pytest.fixture
-def trained(trained_folder, tmp_path):
-    """This test's own copy of `trained_folder`, on the same kind of database as `study`."""
-    copied = copy_of(trained_folder, tmp_path / "trained")
-    with postgres.database_for(copied.folder) as moved, closing(Study(copied.folder)) as study:
-        if moved:
-            transfer.copy(copied.database, study.database)
-        copied.close()
-        if moved:
+@pytest.fixture(scope="session")
+def trained_template(trained_folder, tmp_path_factory):
+    """`trained_folder` on the same kind of database as `study`, and that database's name."""
+    copied = copy_of(trained_folder, tmp_path_factory.mktemp("template") / "study")
+    with postgres.database_for(copied.folder) as name:
+        with closing(copied), closing(Study(copied.folder)) as moved:
+            if name:
+                transfer.copy(copied.database, moved.database)
+        if name:
             (copied.folder / SQLITE_FILE).unlink()
+        yield copied.folder, name
+
+
+@pytest.fixture
+def trained(trained_template, tmp_path):
+    """This test's own copy of `trained_folder`, on the same kind of database as `study`."""
+    original, template = trained_template
+    folder = _copy(original, tmp_path / "trained")
+    with postgres.database_for(folder, template), closing(open_study(folder)) as study:
         yield study
