@@ -16,7 +16,7 @@ from niceai.study.casework import erasing
 from niceai.study.evaluation import comparators
 from niceai.study.evaluation.evaluating import evaluate
 from niceai.study.modelling import models, runs, scoring
-from tests import builders
+from tests import builders, postgres
 from tests.needs import skip_outside_ci
 from tests.study.evaluation.changes import case, change, person
 from tests.trained import train
@@ -74,6 +74,7 @@ def test_a_score_goes_stale_with_its_box_and_away_with_its_patient(trained, monk
         assert session.scalar(select(func.count()).select_from(ComparatorScore)) == 23
 
 
+@postgres.not_again
 def test_networks_are_trained_once_and_kept_as_safetensors(trained, monkeypatch):
     try:
         comparators.train(trained, SYSTEM, list(NETWORKS), max_epochs=0)
@@ -97,6 +98,7 @@ def test_networks_are_trained_once_and_kept_as_safetensors(trained, monkeypatch)
     assert kept(trained, "vit")[0].tolist() == pytest.approx(scores.tolist())
 
 
+@postgres.not_again
 def test_without_a_a_network_learns_from_b_and_so_has_no_cut_off(trained):
     with trained.write() as session:
         session.execute(delete(ModelCase).filter_by(role="A"))
