@@ -14,6 +14,29 @@ export function element(tag, attributes = {}, ...children) {
 }
 
 /**
+ * The same for SVG.
+ * @param {string} tag
+ * @param {Record<string, string | number>} attributes
+ */
+export function shape(tag, attributes, text = "") {
+  const made = document.createElementNS("http://www.w3.org/2000/svg", tag);
+  setAttributes(made, attributes);
+  made.append(text);
+  return made;
+}
+
+/**
+ * @param {string} label
+ * @param {() => unknown} onClick
+ * @param {Record<string, string | number>} [attributes]
+ */
+export function button(label, onClick, attributes) {
+  const made = element("button", attributes, label);
+  made.addEventListener("click", onClick);
+  return made;
+}
+
+/**
  * @param {Element} target
  * @param {Record<string, string | number>} attributes
  */
@@ -54,11 +77,11 @@ export function write(target, text) {
 }
 
 /**
- * @param {Element} button
+ * @param {Element} target
  * @param {unknown} pressed
  */
-export function showPressed(button, pressed) {
-  button.setAttribute("aria-pressed", String(Boolean(pressed)));
+export function showPressed(target, pressed) {
+  target.setAttribute("aria-pressed", String(Boolean(pressed)));
 }
 
 /** @type {(number: number, noun: string) => string} */

@@ -4,7 +4,8 @@ import { Outbox } from "../../reading/static/outbox.js";
 import { Server } from "../../reading/static/server.js";
 
 /** @import {Entry} from "../../reading/static/outbox.js" */
-/** @import {Box, Reader} from "../../reading/static/server.js" */
+/** @import {Box} from "../../static/box-drag.js" */
+/** @import {Reader} from "../../reading/static/server.js" */
 
 /**
  * @typedef {number[]} ScoredBox x, y, width, height and the finder's confidence.

@@ -3,7 +3,7 @@
 import { partsOf } from "../../reading/static/parts.js";
 import { Prefetch } from "../../reading/static/prefetch.js";
 import { Refusal } from "../../reading/static/server.js";
-import { Viewer } from "../../reading/static/viewer.js";
+import { Viewer } from "../../static/viewer.js";
 import { counted, find, write } from "../../static/dom.js";
 import { boxesOutboxOf, BoxingServer, saveOf } from "./boxing-server.js";
 import { FrameDraft } from "./frame-draft.js";
@@ -13,7 +13,8 @@ import { Pile } from "./pile.js";
 import { Sheet } from "./sheet.js";
 
 /** @import {Entry} from "../../reading/static/outbox.js" */
-/** @import {Box, Reader} from "../../reading/static/server.js" */
+/** @import {Box} from "../../static/box-drag.js" */
+/** @import {Reader} from "../../reading/static/server.js" */
 /** @import {BoxedFrame, Frame, Listing, Picture, Save, ScoredBox} from "./boxing-server.js" */
 /** @import {BoxingAction} from "./input.js" */
 

@@ -1,8 +1,8 @@
 // One frame's boxes while somebody works on them, and what a click or a drag does to them.
 
-import { holds } from "../../reading/static/box-drag.js";
+import { holds } from "../../static/box-drag.js";
 
-/** @import {Box} from "../../reading/static/server.js" */
+/** @import {Box} from "../../static/box-drag.js" */
 /** @import {Frame, Polyp, ScoredBox} from "./boxing-server.js" */
 
 const SAME_POLYP = 0.5; // Intersection over union, as the server has it.

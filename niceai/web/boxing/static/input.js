@@ -1,6 +1,6 @@
 // Turns keys, buttons and the pointer on the image into what the boxing screen does.
 
-import { Gestures } from "../../reading/static/gestures.js";
+import { Gestures } from "../../static/gestures.js";
 import { ignoreSecondClicks } from "../../static/clicks.js";
 import { within } from "../../static/dom.js";
 import { isShortcut, keyName } from "../../static/keyboard.js";
@@ -8,7 +8,7 @@ import { paint } from "./paint.js";
 import { TILE_KEYS } from "./sheet.js";
 import { listenOnTiles } from "./tile-gestures.js";
 
-/** @import {Box} from "../../reading/static/server.js" */
+/** @import {Box} from "../../static/box-drag.js" */
 /** @import Boxing from "./boxing.js" */
 
 /** @typedef {"accept" | "undo" | "drop" | "mark" | "none" | "add" | "remove" | "later" | "reset" | "zoom"} BoxingAction */

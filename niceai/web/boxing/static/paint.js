@@ -1,6 +1,6 @@
 // The words and outlines of the boxing screen, from its state.
 
-import { counted, element, setAttributes, showPressed, write } from "../../static/dom.js";
+import { counted, element, setAttributes, shape, showPressed, write } from "../../static/dom.js";
 
 /** @import Boxing from "./boxing.js" */
 /** @import {FrameDraft} from "./frame-draft.js" */
@@ -92,15 +92,4 @@ function paintDraft({ parts, adding }, draft) {
       shape("text", { x, y: Math.max(lettering, y - lettering / 4), "font-size": lettering }, polyps.length > 1 ? String(place + 1) : ""),
     ]),
   );
-}
-
-/**
- * @param {string} tag
- * @param {Record<string, string | number>} attributes
- */
-function shape(tag, attributes, text = "") {
-  const made = document.createElementNS("http://www.w3.org/2000/svg", tag);
-  setAttributes(made, attributes);
-  made.append(text);
-  return made;
 }

@@ -2,7 +2,7 @@
 
 /** @import {Frame} from "./boxing-server.js" */
 
-export const SHEET = 20;
+const SHEET = 20;
 
 export class Pile {
   /** @type {Map<string, Frame>} */

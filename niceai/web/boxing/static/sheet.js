@@ -2,7 +2,7 @@
 
 import { element, showPressed } from "../../static/dom.js";
 
-/** @import {Box} from "../../reading/static/server.js" */
+/** @import {Box} from "../../static/box-drag.js" */
 /** @import {BoxingServer, Frame, Picture} from "./boxing-server.js" */
 /** @import {FrameDraft} from "./frame-draft.js" */
 

@@ -1,6 +1,6 @@
 // Mending a frame without leaving its sheet: a drag draws a box, and a right click gives or removes one.
 
-import { BoxDrag } from "../../reading/static/box-drag.js";
+import { BoxDrag } from "../../static/box-drag.js";
 import { element, find, within } from "../../static/dom.js";
 
 /** @import {FrameDraft} from "./frame-draft.js" */

@@ -53,7 +53,7 @@ function assign(target, attributes) {
  * @param {ClipData["path"]} path
  * @param {number} frame
  */
-export function boxAt(path, frame) {
+function boxAt(path, frame) {
   const [before, from] = path.findLast(([at]) => at <= frame) ?? [];
   const [after, to] = path.find(([at]) => at >= frame) ?? [];
   if (!from || !to || before === undefined || after === undefined) return null;

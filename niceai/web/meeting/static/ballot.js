@@ -1,7 +1,7 @@
 // This person's vote in a re-vote. It starts empty, and stays in this tab until it is sent.
 
 /** @import {Revote} from "./link.js" */
-/** @import {Grades, Row} from "./screen.js" */
+/** @import {Grades, Row} from "./content.js" */
 
 export class Ballot {
   /** @type {Grades} */

@@ -3,7 +3,8 @@
 
 import { Shelf } from "../../static/shelf.js";
 
-/** @import {Box, CaseData, Grades} from "./screen.js" */
+/** @import {Box} from "../../static/box-drag.js" */
+/** @import {CaseData, Grades} from "./content.js" */
 
 /**
  * @typedef {object} Entered

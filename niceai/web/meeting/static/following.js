@@ -3,7 +3,7 @@
 import { link } from "./link.js";
 
 /** @import {ChairsView} from "./link.js" */
-/** @import {CaseData} from "./screen.js" */
+/** @import {CaseData} from "./content.js" */
 
 export class Following {
   /** The member has gone to another case, and stays there until they come back. */

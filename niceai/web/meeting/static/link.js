@@ -6,7 +6,8 @@ import { find, write } from "../../static/dom.js";
 import { forgetOrphanedDrafts } from "./orphaned-drafts.js";
 
 /** @import {Trigger} from "../../static/mount.js" */
-/** @import {Box, CaseContent, Grades} from "./screen.js" */
+/** @import {Box} from "../../static/box-drag.js" */
+/** @import {CaseContent, Grades} from "./content.js" */
 
 /**
  * The shapes are those of `niceai/study/meeting`, which documents the fields.

@@ -1,10 +1,10 @@
 // Draws the screen round the picture, from the server's `data` and what has been entered.
 
-import { counted, element, showPressed, write } from "../../static/dom.js";
+import { button, counted, element, showPressed, write } from "../../static/dom.js";
 import { link } from "./link.js";
 
 /** @import MeetingScreen from "./screen.js" */
-/** @import {Grades, Note, Row} from "./screen.js" */
+/** @import {Grades, Note, Row} from "./content.js" */
 
 /**
  * Grades amount to a NICE type. A diagnosis is only what somebody entered as one.
@@ -39,9 +39,7 @@ const coloured = (colour) => ({ style: colour ? `--colour: ${colour}` : "" });
  * @param {Record<string, string>} [attributes]
  */
 function toggle(text, pressed, onClick, attributes) {
-  const button = element("button", { "aria-pressed": String(pressed), tabindex: -1, ...attributes }, text);
-  button.addEventListener("click", onClick);
-  return button;
+  return button(text, onClick, { "aria-pressed": String(pressed), tabindex: -1, ...attributes });
 }
 
 /**
@@ -188,18 +186,18 @@ function paintButtons(screen) {
   const { data, draft, stage, revote, following } = screen;
   const { excluding } = draft.entered;
   /** @param {string} key */
-  const button = (key) => screen.part(`:not(.ballot) > [data-key="${key}"]`);
+  const buttonFor = (key) => screen.part(`:not(.ballot) > [data-key="${key}"]`);
   /** @type {(selector: string, text: string) => void} */
   const say = (selector, text) => write(screen.part(selector), text);
-  showPressed(button("z"), stage.viewer.zoomed);
-  showPressed(button("h"), stage.bare);
-  showPressed(button("p"), screen.drawing);
-  button("v").hidden = data.views.length < 2;
+  showPressed(buttonFor("z"), stage.viewer.zoomed);
+  showPressed(buttonFor("h"), stage.bare);
+  showPressed(buttonFor("p"), screen.drawing);
+  buttonFor("v").hidden = data.views.length < 2;
   say(".view", [`View ${stage.view + 1} of ${data.views.length}`, data.views[stage.view].light].filter(Boolean).join(" · "));
-  button("f").hidden = !data.follows || !following.astray;
-  button("u").hidden = !draft.changed;
+  buttonFor("f").hidden = !data.follows || !following.astray;
+  buttonFor("u").hidden = !draft.changed;
   const { length } = draft.others;
-  button("o").hidden = length === 0;
+  buttonFor("o").hidden = length === 0;
   say('[data-key="o"] span', `${counted(length, "other case")} with unsaved changes`);
   say(".actions .primary span", excluding ? "Exclude" : data.meeting?.quorate ? "Agree" : "Decide alone");
   say('[data-key="x"] span', excluding ? "Keep the case" : "Exclude");

@@ -6,69 +6,18 @@ import { Ballot } from "./ballot.js";
 import { DecisionDraft } from "./decision-draft.js";
 import { Following } from "./following.js";
 import { listen } from "./input.js";
+import { act } from "./keys.js";
 import { link } from "./link.js";
 import { paint } from "./paint.js";
 import { Stage } from "./stage.js";
 
 /** @import {Trigger} from "../../static/mount.js" */
-/** @import {ClipSource} from "../../reading/static/clip-player.js" */
+/** @import {CaseData, Framed, Grades, Reply} from "./content.js" */
 /** @import {ChairsView} from "./link.js" */
-
-/**
- * @typedef {number[]} Box x, y, width and height, in pixels of the image.
- * @typedef {{box: Box | null, frame: number | null}} Framed A box, and in a clip the frame that it is on.
- * @typedef {Record<string, number | string>} Grades By row: NICE's grades, and answers to the study's questions.
- * @typedef {{alias: string, copy: string, clip: ClipSource | null, light: string, box: Box | null}} View
- * @typedef {{value: number | string, label: string, meaning: string}} Option
- * @typedef {{key: string, label: string, wording: string, options: Option[], own: boolean, asked: boolean,
- *   disputed: boolean, leaning: number}} Row
- * @typedef {{name: string, text: string, colour: string}} Note
- * @typedef {{id: string, error?: string, conflict?: boolean, saved?: boolean, gone?: string}} Reply
- *
- * @typedef {object} CaseContent What content.py sends, to the page or over the link.
- * @property {string} alias
- * @property {string} name
- * @property {number} revision
- * @property {number} revote The one whose votes the grades start from, or 0.
- * @property {string} ground
- * @property {View[]} views The first is the case's own.
- * @property {Row[]} rows
- * @property {(Framed & {name: string, colour: string, grades: Grades, votes?: Grades, diagnosis: string | null,
- *   stated?: string | null, sure?: boolean | null})[]} columns
- * @property {boolean} diagnosesDiffer
- * @property {string} standing
- * @property {Grades} grades
- * @property {Box | null} box
- * @property {number | null} frame
- * @property {(Framed & {name: string, phrase: string, colour?: string})[]} boxes
- * @property {Note[]} verdicts
- * @property {Note[]} remarks
- * @property {string[]} history
- *
- * @typedef {object} PageContent What screen.py adds.
- * @property {string} shelf Names this user's drafts for this dataset.
- * @property {boolean} editable This tab has the chair.
- * @property {boolean} follows
- * @property {boolean} hideNames
- * @property {string} notStarted
- * @property {string} notBlind
- * @property {string} noQuorum
- * @property {string} recorded
- * @property {string} place
- * @property {string} reasons
- * @property {string[]} coming
- * @property {{chair: string, chairConnected: boolean, attendance: string, quorate: boolean, watched: boolean,
- *   away: string[], revotesShown: number} | null} meeting
- * @property {Reply | null} reply
- *
- * @typedef {CaseContent & PageContent} CaseData
- */
 
 const SETTLE_MS = 400; // So that a double Enter cannot decide a case that nobody has seen.
 const PATIENCE_MS = 10000;
 const LONGEST_LINE = 400;
-/** @type {Record<string, number>} */
-const STEPS = { ArrowLeft: -1, PageUp: -1, ArrowRight: 1, PageDown: 1 };
 
 export default class MeetingScreen {
   following = new Following();
@@ -107,7 +56,7 @@ export default class MeetingScreen {
     this.draft = new DecisionDraft(data);
     this.stage = new Stage(this.part(".stage"), app, {
       changed: () => this.#draw(),
-      handled: () => this.#takeInHand(),
+      handled: () => this.takeInHand(),
       draws: () => this.drawing && !this.waiting && this.stage.view === 0,
       drawn: (box, frame) => this.edit(() => this.draft.change({ box, frame })),
     });
@@ -116,7 +65,7 @@ export default class MeetingScreen {
     link.addEventListener("change", () => this.#show(null), { signal });
     link.addEventListener("refusal", (event) => (this.message = /** @type {CustomEvent} */ (event).detail), { signal });
     this.#fillWindow();
-    this.#restart();
+    this.restart();
   }
 
   close() {
@@ -171,7 +120,7 @@ export default class MeetingScreen {
     if (promoted || reply?.gone) this.#inherited = promoted ? link.lastView : null;
     if (own.editable || !own.follows) link.followed = link.lastView = null;
     this.#show(reply);
-    if (promoted && this.#inherited) this.#send({ kind: "open", to: this.#inherited.alias });
+    if (promoted && this.#inherited) this.send({ kind: "open", to: this.#inherited.alias });
   }
 
   /** @param {Reply | null} reply */
@@ -190,7 +139,7 @@ export default class MeetingScreen {
     else if (this.waiting && previous.editable && !data.editable) this.#answered({ error: data.notStarted });
     // Only being told of a conflict moves somebody's work on to the other person's revision.
     const inUse = this.draft.changed || this.draft.overtaken || this.draft.entered.sent;
-    if (switched || revoted || reply?.saved || (data.revision !== previous.revision && !inUse)) this.#restart();
+    if (switched || revoted || reply?.saved || (data.revision !== previous.revision && !inUse)) this.restart();
     if (this.#inherited?.alias === data.alias) this.#inherit(this.#inherited);
     // A refusal has to be seen before Enter can overrule it, and so do the votes.
     if (moved || revoted || reply?.error) this.#unsettle();
@@ -285,124 +234,19 @@ export default class MeetingScreen {
    * @param {string} key
    */
   press(key) {
-    const act = () => this.#move(key) || this.#enter(key) || (this.revote ? this.#vote(key) : this.#record(key));
-    if (!this.#look(key) && !this.waiting && !act()) return false;
+    if (!act(this, key)) return false;
     this.#focus();
     this.#show(null);
     return true;
   }
 
-  #takeInHand() {
+  takeInHand() {
     this.following.takeInHand(this.data);
     this.stage.keepTo(null);
   }
 
-  /** @param {string} key */
-  #look(key) {
-    const { stage } = this;
-    if (key === "f" && this.data.follows) {
-      this.following.comeBack();
-      return true;
-    }
-    const keys = stage.clip.frame === null ? "zhv" : "zhv ,.<>g";
-    if (key.length !== 1 || !keys.includes(key)) return false;
-    this.#takeInHand();
-    if (key === "z") stage.toggleZoom();
-    else if (key === "h") stage.bare = !stage.bare;
-    else if (key === "v") stage.flip((stage.view + 1) % this.data.views.length);
-    else stage.clip.press(key);
-    return true;
-  }
-
-  /** @param {string} key */
-  #move(key) {
-    if (!(key in STEPS)) return false;
-    if (this.revote && this.data.editable) {
-      this.message = "The re-vote on this case is not over. Wait for the votes, or cancel it.";
-      return true;
-    }
-    if (this.draft.overtaken) {
-      this.draft.forget();
-      this.#restart();
-    }
-    this.#send({ kind: "step", by: STEPS[key] });
-    return true;
-  }
-
-  /**
-   * The keys that a draft and a vote share.
-   * @param {string} key
-   */
-  #enter(key) {
-    const { entry } = this;
-    if (!entry) return false;
-    if (/^[1-9]$/.test(key)) this.edit(() => this.grade(Number(key)));
-    else if (key === "ArrowUp" || key === "Backspace") entry.cursor = Math.max(entry.cursor - 1, 0);
-    else if (key === "ArrowDown") entry.cursor = Math.min(entry.cursor + 1, this.data.rows.length - 1);
-    else return false;
-    return true;
-  }
-
-  /** @param {string} key */
-  #vote(key) {
-    const { ballot, data, revote } = this;
-    if (ballot && key === "Enter") {
-      const missing = ballot.missing(data.rows);
-      if (missing < 0) this.#ask(ballot.cast());
-      else [ballot.cursor, this.message] = [missing, `Your vote lacks ${data.rows[missing].label}.`];
-    } else if (data.editable && (key === "s" || key === "c")) {
-      this.#ask({ kind: key === "s" ? "show" : "cancel", revote: revote?.id });
-    } else return key === "r";
-    return true;
-  }
-
-  /** @param {string} key */
-  #record(key) {
-    const { data, draft } = this;
-    const { excluding } = draft.entered;
-    const elsewhere = link.room?.revote;
-    if (!data.editable) {
-      if (!data.notStarted || !/^([1-5]|Enter)$/.test(key)) return false;
-      this.message = data.notStarted;
-    } else if (key === "b") this.edit(() => this.choose((this.choice + 1) % data.boxes.length));
-    else if (key === "p") this.edit(() => this.#setDrawing(!this.drawing));
-    else if (key === "t") this.writing = true;
-    else if (key === "x" || key === "Escape") this.#setExcluding(key === "x" && !excluding);
-    else if (key === "u") this.#undo();
-    else if (key === "o" && draft.others.length) this.#send({ kind: "open", to: draft.others[0] });
-    else if (key === "r" && elsewhere) this.#send({ kind: "open", to: elsewhere.alias });
-    else if (key === "r") this.#ask({ kind: "call", alias: data.alias });
-    else if (key === "d") this.#decide("deferred");
-    else if (key === "Enter") this.#decide(excluding ? "excluded" : "agreed");
-    else return false;
-    return true;
-  }
-
-  /** @param {boolean} drawing */
-  #setDrawing(drawing) {
-    this.drawing = drawing;
-    if (!drawing) return;
-    this.stage.bare = false;
-    this.stage.flip(0);
-    this.stage.clip.pause();
-  }
-
-  /** @param {boolean} excluding */
-  #setExcluding(excluding) {
-    this.draft.change({ excluding });
-    this.writing = excluding;
-    this.drawing = false;
-    this.message = "";
-  }
-
-  #undo() {
-    this.draft.forget();
-    this.message = "";
-    this.#restart();
-  }
-
   /** @param {string} outcome */
-  #decide(outcome) {
+  decide(outcome) {
     const { meeting, notBlind } = this.data;
     // The last vote can come in a moment before this screen has the votes.
     if (!this.#ready || (link.room && link.room.revotesShown !== meeting?.revotesShown)) return;
@@ -413,14 +257,14 @@ export default class MeetingScreen {
     }
     this.draft.change({ sent: true });
     const seen = { after, blind: !notBlind, quorate: Boolean(meeting?.quorate), choice: Math.max(0, this.choice) };
-    this.#send({ kind: "decide", outcome, grades, box, frame, reason, ...seen });
+    this.send({ kind: "decide", outcome, grades, box, frame, reason, ...seen });
   }
 
   /**
    * Over the link, which answers with how the meeting then stands.
    * @param {{kind: string} & Record<string, unknown>} request
    */
-  #ask(request) {
+  ask(request) {
     this.message = link.send(request) ? "" : "There is no connection, so that was not sent. Try again.";
   }
 
@@ -428,7 +272,7 @@ export default class MeetingScreen {
    * To the page, which answers with a `Reply`.
    * @param {{kind: string, outcome?: string} & Record<string, unknown>} action
    */
-  #send(action) {
+  send(action) {
     this.#sent = { id: `${Date.now()} ${Math.random()}`, kind: action.kind, outcome: action.outcome };
     this.#wait(true);
     this.#patience = setTimeout(() => {
@@ -467,7 +311,7 @@ export default class MeetingScreen {
     this.message = error ?? "";
   }
 
-  #restart() {
+  restart() {
     this.draft = new DecisionDraft(this.data);
     this.reason.value = this.draft.entered.reason;
     this.writing = this.data.editable && this.draft.entered.excluding;

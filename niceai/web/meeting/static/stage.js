@@ -1,12 +1,13 @@
 // The picture: a case's views with everybody's boxes, zoomed, played, drawn on and pointed at.
 
-import { find, setAttributes } from "../../static/dom.js";
-import { ClipPlayer } from "../../reading/static/clip-player.js";
-import { Gestures } from "../../reading/static/gestures.js";
-import { Viewer } from "../../reading/static/viewer.js";
+import { find, shape } from "../../static/dom.js";
+import { ClipPlayer } from "../../static/clip-player.js";
+import { Gestures } from "../../static/gestures.js";
+import { Viewer } from "../../static/viewer.js";
 
 /** @import {Outlook} from "./link.js" */
-/** @import {Box, Framed, View} from "./screen.js" */
+/** @import {Box} from "../../static/box-drag.js" */
+/** @import {Framed, View} from "./content.js" */
 
 /**
  * @typedef {object} Owner
@@ -140,9 +141,7 @@ export class Stage {
     this.#chosen = other ? { box: null, frame: null } : chosen;
     const shapes = (this.bare ? [] : this.#visible()).map(({ box, colour }) => {
       const [x, y, width, height] = /** @type {Box} */ (box);
-      const rect = document.createElementNS("http://www.w3.org/2000/svg", "rect");
-      setAttributes(rect, { x, y, width, height, stroke: colour ?? "white" });
-      return rect;
+      return shape("rect", { x, y, width, height, stroke: colour ?? "white" });
     });
     find(this.element, ".outlines", SVGElement).replaceChildren(...shapes);
     const { box, frame } = this.#chosen;

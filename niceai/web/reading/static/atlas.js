@@ -1,11 +1,12 @@
 // The atlas: the study's guidance for a row, and agreed examples of each grade beside the polyp in hand.
 
-import { counted, element } from "../../static/dom.js";
+import { button, counted, element } from "../../static/dom.js";
 import { Shelf } from "../../static/shelf.js";
 
 /** @import {Command} from "./keys.js" */
 /** @import Room from "./room.js" */
-/** @import {Box, Row} from "./server.js" */
+/** @import {Box} from "../../static/box-drag.js" */
+/** @import {Row} from "./server.js" */
 
 /**
  * @typedef {{token: string, box: Box | null, frame: number | null, alone: boolean}} Example
@@ -78,11 +79,7 @@ export class Atlas {
     const { rows = [], guidance, general_guidance } = this.#form ?? {};
     this.#index = Math.max(0, Math.min(rows.length - 1, index));
     const row = rows[this.#index];
-    const tabs = rows.map(({ label }, at) => {
-      const tab = element("button", { "aria-pressed": String(at === this.#index) }, label);
-      tab.addEventListener("click", () => this.#show(at));
-      return tab;
-    });
+    const tabs = rows.map(({ label }, at) => button(label, () => this.#show(at), { "aria-pressed": String(at === this.#index) }));
     const own = tile("The polyp in hand");
     if (sitting.current) drawTile(own, viewer.canvas, box);
     const columns = this.#columns(row);

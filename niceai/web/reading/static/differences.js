@@ -1,6 +1,6 @@
 // After practice: where a reader's answers differ from the panel's, by row and by case.
 
-import { counted, element } from "../../static/dom.js";
+import { button, counted, element } from "../../static/dom.js";
 
 /** @import Room from "./room.js" */
 
@@ -45,8 +45,7 @@ export async function showDifferences(room, onChoice) {
     return made;
   });
   const cases = result.cases.map(({ token, rows }) => {
-    const open = element("button", {}, `Case ${sitting.queue.position(token) + 1}`);
-    open.addEventListener("click", () => {
+    const open = button(`Case ${sitting.queue.position(token) + 1}`, () => {
       sheets.close();
       onChoice(token);
     });

@@ -1,7 +1,7 @@
 // Which key means which action. The list that "?" shows is made from the same table.
 
 import { isShortcut, keyName } from "../../static/keyboard.js";
-import { CLIP_KEYS } from "./clip-player.js";
+import { CLIP_KEYS } from "../../static/clip-player.js";
 
 /** @import {ActionName} from "./actions.js" */
 

@@ -3,9 +3,9 @@
 import { counted, find, showPressed, write } from "../../static/dom.js";
 import { Actions, WITHOUT_IMAGE } from "./actions.js";
 import { Atlas } from "./atlas.js";
-import { holds } from "./box-drag.js";
-import { ClipPlayer } from "./clip-player.js";
-import { Gestures } from "./gestures.js";
+import { holds } from "../../static/box-drag.js";
+import { ClipPlayer } from "../../static/clip-player.js";
+import { Gestures } from "../../static/gestures.js";
 import { dismissConnectionDialogs, keepInTouch } from "./heartbeat.js";
 import { listen } from "./input.js";
 import { OtherViews } from "./other-views.js";
@@ -16,10 +16,11 @@ import { partsOf } from "./parts.js";
 import { Sheets } from "./sheets.js";
 import { Sitting } from "./sitting.js";
 import { StatusBar } from "./status-bar.js";
-import { Viewer } from "./viewer.js";
+import { Viewer } from "../../static/viewer.js";
 
 /** @import {Command} from "./keys.js" */
-/** @import {Box, Reader} from "./server.js" */
+/** @import {Box} from "../../static/box-drag.js" */
+/** @import {Reader} from "./server.js" */
 
 const NOTICE_MS = 4000;
 

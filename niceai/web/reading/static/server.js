@@ -1,11 +1,11 @@
 // Requests to the reading routes, and what their outcome says about the connection.
 
-/** @import {ClipSource} from "./clip-player.js" */
+/** @import {Box} from "../../static/box-drag.js" */
+/** @import {ClipSource} from "../../static/clip-player.js" */
 
 /**
  * The shapes are those of `niceai/study/reading`, which documents the fields.
  * @typedef {{name: string, key: string}} Reader
- * @typedef {number[]} Box x, y, width and height, in pixels of the image.
  * @typedef {boolean | number | string} Choice
  * @typedef {{value: Choice, label: string, meaning: string}} Option
  * @typedef {{name: string, label: string, wording: string, options: Option[], ordered: boolean, criteria: string}} Row

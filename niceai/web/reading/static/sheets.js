@@ -1,6 +1,6 @@
 // The lists that open over the room: the keys, the reader's cases, reads that were refused, and news.
 
-import { counted, element, within } from "../../static/dom.js";
+import { button, counted, element, within } from "../../static/dom.js";
 import { KEY_LIST } from "./keys.js";
 import { DONE, OPEN, SKIPPED } from "./queue.js";
 
@@ -13,17 +13,6 @@ import { DONE, OPEN, SKIPPED } from "./queue.js";
 const CASES_A_PAGE = 600;
 /** @type {Record<string, string>} */
 const STATES = { [DONE]: "done", [SKIPPED]: "left for later", [OPEN]: "not yet seen" };
-
-/**
- * @param {string} label
- * @param {() => unknown} onClick
- * @param {Record<string, string>} [attributes]
- */
-function button(label, onClick, attributes = {}) {
-  const made = element("button", attributes, label);
-  made.addEventListener("click", onClick);
-  return made;
-}
 
 /**
  * @param {Answer} answer

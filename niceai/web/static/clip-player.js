@@ -1,6 +1,6 @@
 // Plays a clip on a viewer's canvas, so that zooming and boxes work on it as they do on a still.
 
-import { element, write } from "../../static/dom.js";
+import { button, element, write } from "./dom.js";
 
 /** @import {Viewer} from "./viewer.js" */
 
@@ -239,9 +239,8 @@ export class ClipPlayer {
    * @param {string} title
    */
   #button(key, label, title) {
-    const button = element("button", { type: "button", title, "aria-label": title, "data-repeats": "" }, label);
-    button.addEventListener("mousedown", (event) => event.preventDefault());
-    button.addEventListener("click", () => this.press(key));
-    return button;
+    const made = button(label, () => this.press(key), { type: "button", title, "aria-label": title, "data-repeats": "" });
+    made.addEventListener("mousedown", (event) => event.preventDefault());
+    return made;
   }
 }

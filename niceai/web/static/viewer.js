@@ -3,9 +3,9 @@
 // The canvas holds the source pixels as they are, and the SVG's units are those pixels, so a box
 // never passes through screen coordinates.
 
-import { find, setAttributes } from "../../static/dom.js";
+import { find, setAttributes, shape } from "./dom.js";
 
-/** @import {Box} from "./server.js" */
+/** @import {Box} from "./box-drag.js" */
 
 /**
  * @typedef {{box?: Box | null, reference?: Box | null, marker?: number[] | null, adjustable?: boolean}} Outlines
@@ -33,6 +33,8 @@ export class Viewer {
     this.stage = stage;
     this.canvas = find(stage, "canvas", HTMLCanvasElement);
     this.svg = find(stage, "svg", SVGElement);
+    const boxes = ["box shadow", "box", "reference"].map((name) => shape("rect", { class: name }));
+    this.svg.append(...boxes, shape("path", { class: "handles" }), shape("circle", { class: "marker" }));
     this.resizes = new ResizeObserver(([{ contentRect }]) => {
       if (contentRect.width && contentRect.height) this.#room = contentRect;
       this.#layOut();
@@ -182,9 +184,9 @@ export class Viewer {
    * @param {Record<string, string | number> | null} [attributes] Without any, the shape is hidden.
    */
   #place(selector, attributes) {
-    const shape = find(this.svg, selector, SVGElement);
-    shape.style.display = attributes ? "" : "none";
-    setAttributes(shape, attributes ?? {});
+    const outline = find(this.svg, selector, SVGElement);
+    outline.style.display = attributes ? "" : "none";
+    setAttributes(outline, attributes ?? {});
   }
 
   /** @param {Box} box */

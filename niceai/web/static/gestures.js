@@ -2,7 +2,7 @@
 
 import { BoxDrag, cursorFor, grip } from "./box-drag.js";
 
-/** @import {Box} from "./server.js" */
+/** @import {Box} from "./box-drag.js" */
 /** @import {Viewer} from "./viewer.js" */
 
 /** @type {Record<string, number>} */

@@ -1,6 +1,6 @@
 // The geometry of one drag: drawing, moving or resizing a box of whole source pixels.
 
-/** @import {Box} from "./server.js" */
+/** @typedef {number[]} Box x, y, width and height, in pixels of the image. */
 
 /** @typedef {(number | null)[]} Edges */
 
