@@ -22,6 +22,7 @@ from niceai.box import BOX_COLUMNS, Box
 from niceai.imaging.clean import clean
 from niceai.imaging.decode import Pixels, decode
 from niceai.model import network
+from niceai.model.device import DEVICE
 from niceai.model.finder import fitting, windows
 from niceai.model.finder.finding import Backbone, Finder
 from niceai.model.finder.fitting import TrainingFrame
@@ -91,7 +92,7 @@ def main() -> None:
     }
     backbone = Backbone(network.to_bytes(network.backbone(DEFAULT), DEFAULT))
     baseline = _baseline(tests["NeoPolyp B and C"][:_FOR_BASELINE])
-    print(f"On {network.DEVICE}, in float32. The network alone: {baseline:.1f} frames a second.")
+    print(f"On {DEVICE}, in float32. The network alone: {baseline:.1f} frames a second.")
     for count in options.frames:
         chosen = dict(enumerate(drawn(offered, count, options.seed).values()))
         learn = partial(fitting.fit, backbone, chosen, seed=options.seed, effort=options.effort)
@@ -117,7 +118,7 @@ def _timed(work: Callable[[], T]) -> tuple[T, float]:
 
 def _baseline(frames: Sequence[TrainingFrame]) -> float:
     """Frames a second through the same blocks at the size of the finder's wide window."""
-    net = network.pretrained(DEFAULT.backbone, img_size=windows.WIDE).eval().to(network.DEVICE)
+    net = network.pretrained(DEFAULT.backbone, img_size=windows.WIDE).eval().to(DEVICE)
 
     @torch.inference_mode()
     def run(batch: list[TrainingFrame]) -> list[None]:
@@ -125,7 +126,7 @@ def _baseline(frames: Sequence[TrainingFrame]) -> float:
         pictures = torch.cat([network.as_input(f.pixels()[None], windows.WIDE) for f in batch])
         layers = list(DEFAULT.layers)
         net.forward_intermediates(
-            pictures.to(network.DEVICE), layers, stop_early=True, intermediates_only=True
+            pictures.to(DEVICE), layers, stop_early=True, intermediates_only=True
         )[-1].cpu()
         return []
 

@@ -152,7 +152,7 @@ class Workspace:
         """
         from niceai.study.modelling import scoring, training  # Late: they need the AI part.
 
-        folder = None if weights is None else Path(weights).expanduser()
+        folder = _folder(weights)
         model = training.train(
             self._study, SYSTEM, recipe, seed, max_epochs, folder, unreviewed_boxes=unreviewed_boxes
         )
@@ -233,8 +233,8 @@ class Workspace:
         Example:
             study.cross_validate().auroc.value
         """
-        names = [datasets] if isinstance(datasets, str) else list(datasets or ())
-        folder = None if weights is None else Path(weights).expanduser()
+        names = list(_names(datasets))
+        folder = _folder(weights)
         return cross_validating.run(
             self._study, SYSTEM, names, folds=folds, seed=seed, weights=folder
         )
@@ -298,6 +298,10 @@ class Workspace:
     def _table(self, kind: str, datasets: Datasets, **options: bool) -> pd.DataFrame:
         request = Request(_names(datasets), **options)
         return exports.prepare(self._study, SYSTEM, kind, request).frame()
+
+
+def _folder(given: AnyPath | None) -> Path | None:
+    return None if given is None else Path(given).expanduser()
 
 
 def _names(given: Datasets) -> tuple[str, ...]:

@@ -2,11 +2,13 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from statistics import fmean
 
 from niceai.model.answer import EARLIER_VERSION
 from niceai.model.confidence import TrackRecord
 from niceai.model.recipes import RECIPES, Recipe
 from niceai.model.screening import LEAST_SERRATED
+from niceai.nice import DIAGNOSTIC_CATEGORIES
 from niceai.stats.estimate import Estimate
 
 BOX_ORIGINS = {
@@ -95,6 +97,13 @@ class ModelCard:
     @property
     def frozen(self) -> bool:
         return self.best_epoch == 0
+
+    @property
+    def mean_spearman(self) -> float | None:
+        """Over the four scores that make the diagnosis. None unless all four are defined."""
+        each = [self.spearman[category].value for category in DIAGNOSTIC_CATEGORIES]
+        defined = [value for value in each if value is not None]
+        return fmean(defined) if len(defined) == len(each) else None
 
     @property
     def network(self) -> str:

@@ -12,7 +12,7 @@ from safetensors import SafetensorError
 from niceai.errors import UserError
 from niceai.extras import ai_extra
 from niceai.imaging.crop import Crop
-from niceai.model.device import DEVICE as DEVICE
+from niceai.model.device import DEVICE
 from niceai.model.maps import Activation
 from niceai.model.normalisation import IMAGENET, Normalisation
 from niceai.model.recipes import Recipe

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from niceai.stats.accuracy import proportion, share
+from niceai.stats.agreement.tally import ratio
 from niceai.stats.bootstrap import Resamples
 from niceai.stats.estimate import Estimate
 
@@ -52,7 +53,7 @@ def performance(
     hits, said, there = (draws.weights @ cases for cases in (called & present, called, present))
 
     def summary(top: NDArray[np.float64], bottom: NDArray[np.float64], reason: str) -> _ByClass:
-        values = _ratio(top, bottom).mean(axis=0)
+        values = ratio(top, bottom).mean(axis=0)
         by_class = {name: draws.estimate(values[:, i], reason) for i, name in enumerate(classes)}
         return by_class | {MACRO: draws.estimate(values.mean(axis=1), f"one class {reason}")}
 
@@ -93,9 +94,5 @@ def _answered(
 
 
 def _accuracies(truth: _Indices, calls: _Indices, draws: Resamples) -> NDArray[np.float64]:
-    each = _ratio(draws.weights @ (calls == truth).T, draws.weights @ (calls != MISSING).T)
+    each = ratio(draws.weights @ (calls == truth).T, draws.weights @ (calls != MISSING).T)
     return np.asarray(each.mean(axis=1))
-
-
-def _ratio(top: NDArray[np.float64], bottom: NDArray[np.float64]) -> NDArray[np.float64]:
-    return np.asarray(np.divide(top, bottom, out=np.full(top.shape, np.nan), where=bottom > 0))

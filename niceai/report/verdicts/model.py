@@ -1,6 +1,5 @@
 """What a model's card comes to."""
 
-from niceai import nice
 from niceai.errors import counted
 from niceai.model.answer import EARLIER_VERSION
 from niceai.model.card import ModelCard
@@ -28,13 +27,6 @@ def verdict(card: ModelCard, label: str, *, imported: bool = False) -> list[str]
         "These figures are out of fold, but only an evaluation on a test dataset shows how it "
         "does on new patients.",
     ]
-
-
-def mean_spearman(card: ModelCard) -> float | None:
-    """Over the four scores that make the diagnosis. None unless all four are defined."""
-    each = [card.spearman[category].value for category in nice.DIAGNOSTIC_CATEGORIES]
-    defined = [value for value in each if value is not None]
-    return sum(defined) / len(each) if len(defined) == len(each) else None
 
 
 def _confidence(card: ModelCard) -> str:

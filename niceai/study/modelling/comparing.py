@@ -1,7 +1,6 @@
 """Models side by side. The figures come from B, so choosing by them spends no test set."""
 
 from collections.abc import Mapping
-from statistics import fmean
 
 import pandas as pd
 
@@ -17,7 +16,6 @@ def overview(study: Study, user: Actor) -> pd.DataFrame:
     rows = []
     for model in models.listed(study, user):
         card = models.card(study, user, model)
-        spearman, fidelity = _diagnostic(card.spearman), _diagnostic(card.fidelity)
         rows.append(
             {
                 "model": model.name,
@@ -27,8 +25,8 @@ def overview(study: Study, user: Actor) -> pd.DataFrame:
                 "seed": card.seed,
                 "cases_b": card.data["B"].cases,
                 "auroc_b": card.auroc.value,
-                "spearman_b": fmean(spearman) if spearman else None,
-                "fidelity_b": min(fidelity, default=None),
+                "spearman_b": card.mean_spearman,
+                "fidelity_b": min(_diagnostic(card.fidelity), default=None),
             }
         )
     return pd.DataFrame(rows)

@@ -69,6 +69,7 @@ def prepare(
 
     progress("Loading the pretrained network", 0.0)
     from niceai.model import network, tuning
+    from niceai.model.device import DEVICE
 
     net = network.backbone(recipe, folder, classes=2 if tuned else 0)
     checkpoint = record.with_suffix(".safetensors")
@@ -93,7 +94,7 @@ def prepare(
         head = tuning.head_of(net)
         head_weights, head_bias = head.weights[:, 0].tolist(), head.baseline.item()
     digest = model_files.put_network(study, network.to_bytes(net, recipe))
-    device = "a GPU" if network.DEVICE.type == "cuda" else "a CPU"
+    device = "a GPU" if DEVICE.type == "cuda" else "a CPU"
     prepared = Prepared(digest, source, device, curves, head_weights, head_bias)
     files.write(record, _JSON.dump_json(prepared))
     checkpoint.unlink(missing_ok=True)

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from niceai.report.verdicts.model import mean_spearman, verdict
+from niceai.report.verdicts.model import verdict
 from niceai.study.actor import Actor
 from niceai.study.modelling import models
 from niceai.study.modelling.models import StoredModel
@@ -16,7 +16,7 @@ def show_conclusion(study: Study, user: Actor, model: StoredModel) -> None:
     first, second, third = st.columns(3)
     with first:
         show_figure("AUROC in training, out of fold", card.auroc)
-    if (spearman := mean_spearman(card)) is not None:
+    if (spearman := card.mean_spearman) is not None:
         meaning = "The mean over the four surface and vessel scores, in training, out of fold."
         second.metric("Spearman with the readers' grades", f"{spearman:.2f}", help=meaning)
     if shares := [each.value for each in card.fidelity.values() if each.value is not None]:
