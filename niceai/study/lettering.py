@@ -1,7 +1,8 @@
 """The check for lettering, which every image passes before a guest or an export can have it."""
 
-from collections.abc import Iterable
-from contextlib import suppress
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from typing import Final
 
 from sqlalchemy import select
@@ -28,9 +29,24 @@ def start(study: Study, user: Actor) -> bool:
     try:
         jobs.start(study, user, JOB, check_all)
     except UserError:
-        if not ((status := jobs.status(study, user, JOB)) and status.active):
+        if not _is_running(study, user):
             raise
     return True
+
+
+@contextmanager
+def paused(study: Study, user: Actor) -> Iterator[None]:
+    """Stop the background check, waiting up to a minute for that, and resume it afterwards."""
+    was_running, deadline = _is_running(study, user), time.monotonic() + 60
+    if was_running:
+        jobs.cancel(study, user, JOB)
+    while _is_running(study, user) and time.monotonic() < deadline:
+        time.sleep(0.2)
+    try:
+        yield
+    finally:
+        if was_running:
+            start(study, user)
 
 
 def check_all(study: Study, user: Actor, *, progress: Progress = silent) -> None:
@@ -51,6 +67,10 @@ def finish(study: Study, user: Actor, datasets: Iterable[str], progress: Progres
     require_coordinator(user, "check the images")
     ids = [permit.dataset_id for permit in access.require(study, user, datasets, Material.PROGRESS)]
     _refuse_unreadable(study, lettering_check.check(study, ids, progress))
+
+
+def _is_running(study: Study, user: Actor) -> bool:
+    return (status := jobs.status(study, user, JOB)) is not None and status.active
 
 
 def _refuse_unreadable(study: Study, image_ids: list[int]) -> None:

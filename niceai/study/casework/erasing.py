@@ -20,7 +20,7 @@ from niceai.store.tables import (
     Read,
     User,
 )
-from niceai.study import jobs
+from niceai.study import jobs, lettering
 from niceai.study.actor import SYSTEM, Actor, require_coordinator
 from niceai.study.casework import withdrawn
 from niceai.study.casework.withdrawn import Withdrawal
@@ -96,6 +96,21 @@ def erase(
     It is refused if those are no longer the cases that the user was `shown`.
     """
     require_coordinator(user, "erase a patient")
+    # Nobody asked for that check, which starts after every import, so nobody should wait for it.
+    with lettering.paused(study, user):
+        number = _erase(study, user, patient_id, alias, also, shown)
+        finish(study, user)
+    return next(each for each in tombstones(study, user) if each.number == number)
+
+
+def _erase(
+    study: Study,
+    user: Actor,
+    patient_id: str | None,
+    alias: str | None,
+    also: Collection[str],
+    shown: Withdrawal | None,
+) -> int:
     # A backup that is being written holds the patient, and an import could bring them back.
     with study.while_idle("backup", "importing"), study.write() as session:
         _require_no_work(study, session)
@@ -119,8 +134,7 @@ def erase(
         # Files go before the commit: after a crash here, the patient can be found and erased again.
         for sha256 in originals:
             study.originals.path(sha256).unlink(missing_ok=True)
-    finish(study, user)
-    return next(each for each in tombstones(study, user) if each.number == stone.id)
+    return stone.id
 
 
 def finish(study: Study, user: Actor) -> bool:

@@ -3,12 +3,12 @@ import sys
 
 import numpy as np
 import pytest
-from sqlalchemy import func, select
+from sqlalchemy import func, select, update
 
 from niceai.errors import UserError
 from niceai.store import archive
 from niceai.store.tables import Base, Case, Image, Job, Read
-from niceai.study import access, audit_log, backup, images, integrity
+from niceai.study import access, audit_log, backup, images, integrity, lettering
 from niceai.study.actor import SYSTEM, NotAllowed
 from niceai.study.casework import details, erasing, excluding, withdrawn
 from niceai.study.exporting import exports
@@ -251,3 +251,18 @@ def test_the_id_goes_from_another_lesions_histology(study):
         erasing.erase(study, SYSTEM, patient_id=patient_id)
     exported = exports.prepare(study, SYSTEM, "cases").content
     assert exported["histology"].tolist() == ["TA, in one pot with [patient id]"]
+
+
+def test_an_erasure_pauses_the_check_that_an_import_began(study, patient, monkeypatch):
+    def worker_stops(_):
+        with study.write() as session:
+            session.execute(update(Job).filter_by(state="cancelling").values(state="cancelled"))
+
+    resumed = []
+    monkeypatch.setattr(lettering.time, "sleep", worker_stops)
+    monkeypatch.setattr(lettering, "start", lambda *_: resumed.append(count(study, Case)))
+    with study.write() as session:
+        session.add(Job(kind=lettering.JOB, work="", options={}))
+    before = count(study, Case)
+    stone = erasing.erase(study, SYSTEM, patient_id=MARK)
+    assert (stone.scrubbed, resumed) == (True, [before - stone.extent.cases])
