@@ -54,6 +54,7 @@ def _tables() -> list[Table]:
     for table in Base.metadata.sorted_tables:
         if any(key.column.table.name in names for key in table.foreign_keys):
             names.add(table.name)
+    names.remove("cross_validated_cases")  # That run stays one of the first cases.
     return [table for table in Base.metadata.sorted_tables if table.name in names]
 
 

@@ -46,13 +46,15 @@ if not permits:
     show_next(Step.IMPORT)
     st.stop()
 
-with st.container(horizontal=True):
+with st.container(horizontal=True, vertical_alignment="bottom"):
     chosen = st.multiselect("Datasets", permits, facts.usual(study, user), width=420)
     seen = [name for name in chosen if Material.HISTOLOGY in permits[name].exposed]
     seen = [name for name in seen if permits[name].allows(Material.HISTOLOGY)]
-    offered = countable(study, user, seen) if seen else []
-    label = "Columns for the cohort table and subgroups"
-    columns = st.multiselect(label, offered, width=420) if offered else []
+    columns = []
+    # Only on request, since judging each column means reading every case.
+    if seen and st.toggle("Describe by imported columns"):
+        label = "Columns for the cohort table and subgroups"
+        columns = st.multiselect(label, countable(study, user, seen), width=420)
 with st.container(horizontal=True):
     for title, name in FILES.items():
         st.download_button(

@@ -5,12 +5,14 @@ one of those is near.
 """
 
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Final
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
+
+from niceai.batches import in_batches
 
 NEAR_BITS: Final = 24
 """Of 128. Two unrelated frames differ in about 64."""
@@ -22,6 +24,7 @@ _FREQUENCIES: Final = sorted(((u, v) for u in range(16) for v in range(16)), key
 _COSINES: Final = np.cos(np.pi * np.outer(np.arange(16), np.arange(_SIDE) + 0.5) / _SIDE)
 _ROWS, _COLUMNS = np.transpose(_FREQUENCIES)
 _PAIRS_AT_ONCE: Final = 250_000
+_BLOCKS_A_THREAD: Final = 50
 
 
 def fingerprint(grey: Image.Image) -> str:
@@ -41,20 +44,26 @@ def nearest(prints: Sequence[str], kinds: Sequence[str], start: int = 0) -> NDAr
     words, owner = _words(prints), _owners(prints)
     kind, begins = np.unique(kinds, return_inverse=True)[1][owner], np.searchsorted(owner, owner)
     start = int(np.searchsorted(owner, start))
-    found = [np.empty((0, 3), np.int64)]
-    for each in np.unique(kind):
-        theirs = np.flatnonzero(kind == each)
-        their_words, block = words[:, None, theirs], 1 + _PAIRS_AT_ONCE // len(theirs)
-        for low in range(max(start, theirs[0] + 1), len(kind), block):
+
+    def search(theirs: NDArray[np.intp], block: int, lows: list[int]) -> list[NDArray[np.int64]]:
+        their_words, found = words[:, None, theirs], []
+        for low in lows:
             i = np.arange(low, min(low + block, len(kind)))
             all_earlier, some_earlier = np.searchsorted(theirs, [begins[low], i[-1]])
             bits = _differing(words[:, i, None], their_words[..., :some_earlier])
-            bits[:, all_earlier:][theirs[all_earlier:some_earlier] >= begins[i, None]] = (
-                NEAR_BITS + 1
-            )
+            later = theirs[all_earlier:some_earlier] >= begins[i, None]
+            bits[:, all_earlier:][later] = NEAR_BITS + 1
             j = bits.argmin(axis=1)
             apart = bits[i - low, j]
             found.append(np.column_stack([i, theirs[j], apart])[apart <= NEAR_BITS])
+        return found
+
+    found = [np.empty((0, 3), np.int64)]
+    for each in np.unique(kind):
+        theirs = np.flatnonzero(kind == each)
+        block = 1 + _PAIRS_AT_ONCE // len(theirs)
+        lows = range(max(start, theirs[0] + 1), len(kind), block)
+        found += in_batches(partial(search, theirs, block), lows, _BLOCKS_A_THREAD)
     i, j, bits = np.concatenate(found).T
     order = np.lexsort((j, bits, kind[j], owner[i]))
     first = np.unique(np.column_stack([owner[i], kind[j]])[order], return_index=True, axis=0)[1]

@@ -68,6 +68,10 @@ class Originals:
     def path(self, sha256: str) -> Path:
         return self.folder / sha256[:2] / sha256
 
+    def listed(self) -> set[str]:
+        """The name of every file here. For many images, this is quicker than asking for each."""
+        return {name for _, _, names in os.walk(self.folder, followlinks=True) for name in names}
+
     def put(self, data: bytes) -> str:
         """Store these bytes, mending a stored copy that has been altered. `sync` must follow."""
         sha256 = hashlib.sha256(data).hexdigest()

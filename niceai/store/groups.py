@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from sqlalchemy import ColumnElement, select
-from sqlalchemy.orm import Session
+from sqlalchemy import ColumnElement, Select, select, union
+from sqlalchemy.orm import InstrumentedAttribute, Session
 
 from niceai.imaging.duplicates import spanning_pairs
 from niceai.stats.split import linked
@@ -47,6 +47,22 @@ def identities(session: Session, *conditions: ColumnElement[bool], more: Any = (
         .order_by(Case.id)
     )
     return queries.frame(session, query).astype({"case_pk": int}).set_index("case_pk")
+
+
+def linked_to(among: ColumnElement[bool]) -> ColumnElement[bool]:
+    """The cases that share an id or an image with one that `among` selects.
+
+    Of many `others`, `related` needs only these: a chain to the rest would pass through one.
+    """
+
+    def sharing(column: InstrumentedAttribute[Any], *also: ColumnElement[bool]) -> Select[Any]:
+        every = select(Case.id).join(Lesion).outerjoin(Patient).correlate(None)
+        ours = every.with_only_columns(column, maintain_column_froms=True).where(among, *also)
+        return every.where(column.in_(ours))
+
+    loose = select(Lesion.key).where(Lesion.patient_pk.is_(None)).correlate(None)
+    shared = map(sharing, (Case.lesion_pk, Case.image_id, Patient.likeness))
+    return Case.id.in_(union(*shared, sharing(Lesion.key, Lesion.key.in_(loose))))
 
 
 def certain(cases: pd.DataFrame) -> NDArray[np.int32]:

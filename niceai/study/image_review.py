@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from enum import IntEnum, auto
 from functools import cached_property, lru_cache
-from typing import Any, Final
+from typing import Final
 
 import numpy as np
 from sqlalchemy import Text, cast, select
@@ -81,7 +81,7 @@ class ReviewedImage:
             return Finding.MISSING
         if self.lettering is None:
             return Finding.UNCHECKED
-        if not self.lettering.reviewed:
+        if (painted or self.lettering.suspects) and not self.lettering.reviewed:
             if self.reaches_polyp(painted):
                 return Finding.OVER_POLYP
             width, height = self.size
@@ -137,8 +137,9 @@ def gallery(study: Study, user: Actor, dataset: str) -> Gallery:
     aliases, polyps = defaultdict(list), defaultdict(list)
     in_use = set()
     with study.read() as session:
+        fetch = session.connection().execute
         named = select(Case.image_id, Case.alias, is_included()).where(here).order_by(Case.alias)
-        for image_id, alias, included in session.execute(named):
+        for image_id, alias, included in fetch(named).all():
             aliases[image_id].append(alias)
             if included:
                 in_use.add(image_id)
@@ -148,34 +149,29 @@ def gallery(study: Study, user: Actor, dataset: str) -> Gallery:
             agreed = (Consensus.x, Consensus.y, Consensus.width, Consensus.height)
             boxes.append(select(Case.image_id, *agreed).join_from(Case, Consensus))
         for query in boxes:
-            for image_id, x, y, width, height in session.execute(query.where(here)):
+            for image_id, x, y, width, height in fetch(query.where(here)).all():
                 if x is not None and y is not None and width and height:
                     polyps[image_id].append(Box(x, y, width, height))
         stored = select(Image.sha256, Image.id, Image.width, Image.height, Image.clean_key)
         stored = stored.add_columns(cast(Image.cleaning, Text), cast(Image.lettering, Text))
-        rows = session.execute(stored.where(Image.id.in_(select(Case.image_id).where(here)))).all()
-    found = (
-        _reviewed(
-            (image_id, *row),
-            tuple(aliases[image_id]),
-            tuple(polyps[image_id]),
-            missing=not study.originals.path(sha256).exists(),
+        rows = fetch(stored.where(Image.id.in_(select(Case.image_id).where(here)))).all()
+    kept, found = study.originals.listed(), []
+    for sha256, image_id, width, height, key, cleaning, lettering in rows:
+        cases, boxed = tuple(aliases[image_id]), tuple(polyps[image_id])
+        how, seen = _parsed(cleaning, lettering)
+        missing = sha256 not in kept
+        found.append(
+            ReviewedImage(image_id, cases, (width, height), key, how, seen, boxed, missing)
         )
-        for sha256, image_id, *row in rows
-    )
-    ordered = sorted(found, key=lambda image: (image.finding, image.alias))
-    return Gallery(dataset, tuple(ordered), frozenset(aliases.keys() - in_use))
+    found.sort(key=lambda image: (image.finding, image.alias))
+    return Gallery(dataset, tuple(found), frozenset(aliases.keys() - in_use))
 
 
 @lru_cache(maxsize=_REMEMBERED)
-def _reviewed(
-    row: tuple[Any, ...], aliases: tuple[str, ...], polyps: tuple[Box, ...], *, missing: bool
-) -> ReviewedImage:
-    """Remembered, as every click on the page asks again for thousands of images."""
-    image_id, width, height, key, cleaning, lettering = row
-    how = Cleaning.from_stored(json.loads(cleaning))
+def _parsed(cleaning: str, lettering: str | None) -> tuple[Cleaning, Lettering | None]:
+    """Remembered, as every click on the page asks again for thousands, and most are alike."""
     found = None if lettering is None else Lettering.from_stored(json.loads(lettering))
-    return ReviewedImage(image_id, aliases, (width, height), key, how, found, polyps, missing)
+    return Cleaning.from_stored(json.loads(cleaning)), found
 
 
 def keys(study: Study, user: Actor, dataset: str, size: tuple[int, int]) -> dict[int, str]:

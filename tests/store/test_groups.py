@@ -1,7 +1,10 @@
+import numpy as np
 import pandas as pd
 import pytest
 
 from niceai.store import groups
+from niceai.store.tables import Case
+from tests.builders import add_case
 
 
 def identities(*cases):
@@ -24,3 +27,29 @@ def identities(*cases):
 def test_which_cases_may_be_of_the_last_ones_patient(cases, expected):
     every = identities(*cases)
     assert groups.related(every[:-1], every[-1:]).tolist() == expected
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_linked_cases_alone_say_which_are_related(study, seed):
+    chance = np.random.default_rng(seed)
+    patients = [None, None, None, "7", "007", "8", "08", *map(str, range(20, 40))]
+    every = [
+        add_case(
+            study,
+            pixels=np.full((96, 128, 3), chance.integers(120), np.uint8),
+            patient_id=chance.choice(patients),
+            lesion_id=chance.choice([None, "1", *map(str, range(10, 18))]),
+        ).id
+        for _ in range(30)
+    ]
+    found = set()
+    with study.read() as session:
+        for start in range(0, len(every), 3):
+            among = Case.id.in_(every[start : start + 3])
+            ours, others = (groups.identities(session, which) for which in (among, ~among))
+            linked = groups.identities(session, groups.linked_to(among), ~among)
+            assert len(linked) < len(others)
+            related = groups.related(ours, others)
+            assert groups.related(ours, linked).equals(related)
+            found.update(related)
+    assert found == {True, False}

@@ -1,10 +1,11 @@
 """The other imported columns that may be counted in a cohort table, or make subgroups."""
 
+import json
 from collections.abc import Sequence
 from contextlib import suppress
 
 import pandas as pd
-from sqlalchemy import select
+from sqlalchemy import Text, cast, select
 
 from niceai.analysis.characteristics import USUAL, Characteristic, Identifying, column_key, merged
 from niceai.errors import UserError, some
@@ -38,7 +39,8 @@ def characteristics(
     given = merged(other_columns(study, SYSTEM, datasets) if cells is None else cells)
     columns = dict(given.reindex(views.index).dropna(axis=1, how="all").items())
     with study.read() as session:
-        patients = {key for extra in session.scalars(select(Patient.extra)) for key in extra}
+        extras = session.scalars(select(cast(Patient.extra, Text)).distinct())
+        patients = {key for extra in extras for key in json.loads(extra)}
 
     def described(name: str) -> Characteristic:
         per_patient = name in (*USUAL, *patients) or field_of(name) == OF_PATIENT

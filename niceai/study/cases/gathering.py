@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Collection, Iterable, Sequence
+from functools import cache
 from typing import TYPE_CHECKING
 
 import pandas as pd
@@ -114,18 +116,22 @@ def other_columns(study: Study, user: Actor, datasets: str | Iterable[str]) -> p
     They are apart from `table` because a study chooses their names.
     """
     permits = access.require(study, user, datasets, Material.IDENTIFIERS)
-    extras = (Patient.extra, Lesion.extra, Case.extra)
+    # As text, since most are alike and need reading only once.
+    extras = [cast(extra, Text) for extra in (Patient.extra, Lesion.extra, Case.extra)]
     query = (
         select(Case.id, *extras)
         .join(Case.lesion)
         .outerjoin(Lesion.patient)
         .where(Case.dataset_id.in_(permit.dataset_id for permit in permits))
-        .where(or_(*(cast(extra, Text) != "{}" for extra in extras)))
+        .where(or_(*(extra != "{}" for extra in extras)))
         .order_by(Case.id)
     )
     with study.read() as session:
         rows = session.connection().execute(query).all()
-    merged = [(patient or {}) | lesion | case for _, patient, lesion, case in rows]
+    read = cache(json.loads)
+    merged = [
+        read(patient or "{}") | read(lesion) | read(case) for _, patient, lesion, case in rows
+    ]
     return pd.DataFrame(merged, pd.Index([row[0] for row in rows], int, name="case_pk"))
 
 
@@ -175,9 +181,10 @@ def _from_readers(cases: pd.DataFrame, decided: pd.DataFrame, reads: pd.DataFram
     grades, box = list(CATEGORIES), [*BOX_COLUMNS, "frame"]
     agreed = decided[(decided["outcome"] == "agreed") & decided.index.isin(cases.index)]
     quorate = agreed["quorate"].astype(bool)
+    unsettled = reads[~reads["case_pk"].isin(agreed.dropna(subset=BOX_COLUMNS).index)]
     medians = {
         pk: (*median[0], median[1])
-        for pk, drawn in queries.framed_boxes_by_case(reads).items()
+        for pk, drawn in queries.framed_boxes_by_case(unsettled).items()
         if (median := median_on_frame(drawn))
     }
     reference = _first_of(

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import safetensors.numpy
-from sqlalchemy import ColumnElement, Integer, cast, delete, func, insert, select
+from sqlalchemy import ColumnElement, Integer, cast, delete, exists, func, insert, select
 from sqlalchemy.orm import Session
 
 from niceai import nice
@@ -106,16 +106,17 @@ def of_cases(
     return rows.assign(
         answered=answered,
         stale=answered & (moved | (rows["scored_key"] != cases["clean_key"])),
-        fitted_on=_fitted_on(session, model, cases),
+        fitted_on=_fitted_on(session, model, cases, among),
     )
 
 
-def _fitted_on(session: Session, model: StoredModel, cases: pd.DataFrame) -> pd.Series:
-    learnt = select(ModelCase.case_pk).filter_by(model_id=model.id)
-    itself = pd.Series(cases.index.isin(session.scalars(learnt).all()), cases.index)
-    if itself.all():
-        return itself
-    return groups.related(cases, groups.identities(session, Case.id.in_(learnt)))
+def _fitted_on(
+    session: Session, model: StoredModel, cases: pd.DataFrame, among: ColumnElement[bool]
+) -> pd.Series:
+    learnt = exists().where(ModelCase.model_id == model.id, ModelCase.case_pk == Case.id)
+    if not session.scalar(select(Case.id).where(among, ~learnt).limit(1)):
+        return pd.Series(True, cases.index)
+    return groups.related(cases, groups.identities(session, groups.linked_to(among), learnt))
 
 
 def _unlike_datasets(session: Session, model: StoredModel, among: pd.Series) -> list[int]:
