@@ -51,11 +51,6 @@ def p_value(p: float | None, reason: str | None = None) -> str:
     return "< 0.001" if p < 0.001 else f"{p:.3f}"
 
 
-def count(n: int, noun: str) -> str:
-    """For example `1 lesion` or `1,200 lesions`."""
-    return f"{n:,} {noun}" if n == 1 else f"{n:,} {noun}s"
-
-
 def listed(items: Iterable[str]) -> str:
     """For example `A, B and C`."""
     *most, last = list(items) or [""]

@@ -52,11 +52,11 @@ class Resamples:
         return Estimate(value, n, float(low), float(high), groups)
 
 
-def resample(groups: ArrayLike, *, resamples: int = RESAMPLES, seed: int = SEED) -> Resamples:
+def resample(groups: ArrayLike, *, resamples: int = RESAMPLES) -> Resamples:
     """Draw the groups with replacement. `groups` holds one label per case."""
     labels, group = np.unique(np.asarray(groups), return_inverse=True)
     count = len(labels)
-    counts, chance = np.ones((1 + resamples, count)), np.random.default_rng(seed)
+    counts, chance = np.ones((1 + resamples, count)), np.random.default_rng(SEED)
     if count:
         for row in counts[1:]:
             row[:] = np.bincount(chance.integers(count, size=count), minlength=count)

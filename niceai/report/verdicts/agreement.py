@@ -5,8 +5,8 @@ from collections.abc import Collection, Set
 from niceai.analysis.agreement import AnswerAgreement, BetweenReaders, TableAgreement
 from niceai.analysis.agreement.answers import DIAGNOSIS
 from niceai.analysis.keys import Diagnosed
+from niceai.errors import counted
 from niceai.nice import LABELS
-from niceai.report.table import count
 from niceai.stats.agreement import Agreement
 from niceai.stats.bootstrap import NO_SPREAD
 from niceai.stats.estimate import Estimate
@@ -34,7 +34,7 @@ def verdict(between: BetweenReaders, answers: AnswerAgreement | None = None) -> 
     about = f"{_the(between.readers, models)} on the NICE grades"
     favoured = _on_classes(derived, "the diagnosis that their grades favour", "case", models)
     return [
-        _strength(about, "weighted kappa", kappa, count(between.shared, "case")),
+        _strength(about, "weighted kappa", kappa, counted(between.shared, "case")),
         *(diagnosis or favoured)[:1],
         *([] if _is_vague(kappa) else _weakest(between)),
     ]
@@ -46,7 +46,7 @@ def of_table(found: TableAgreement) -> list[str]:
     kappa, exact = (found.means[key].estimate for key in ("weighted_kappa", "exact"))
     about = f"{_the(_readers(found))} on the grade"
     return [
-        _strength(about, "weighted kappa", kappa, count(exact.n, "item")),
+        _strength(about, "weighted kappa", kappa, counted(exact.n, "item")),
         _alike(exact, "item"),
     ]
 
@@ -62,7 +62,7 @@ def _on_classes(
 ) -> list[str]:
     exact, about = found.means["exact"].estimate, f"{_the(_readers(found), models)} on {what}"
     kappa = found.panel["fleiss_kappa"]
-    return [_strength(about, "Fleiss' kappa", kappa, count(exact.n, unit)), _alike(exact, unit)]
+    return [_strength(about, "Fleiss' kappa", kappa, counted(exact.n, unit)), _alike(exact, unit)]
 
 
 def _readers(found: Agreement) -> set[str]:
