@@ -1,7 +1,7 @@
 """No page writes except through `niceai.web.actions`.
 
 A function of `niceai.study` is a write if it can reach the audit log or start a job. Recording an
-exposure does not count, since looking is what causes it.
+exposure does not count, nor does the check for lettering, since looking is what causes them.
 """
 
 import ast
@@ -15,7 +15,11 @@ import pytest
 from tests.needs import ROOT
 
 WRITING = {"niceai.study.unchecked.audit.record", "niceai.study.jobs.start"}
-LOOKING = {"niceai.study.unchecked.exposures.expose", "niceai.study.evaluation.locks.note_sight"}
+LOOKING = {
+    "niceai.study.unchecked.exposures.expose",
+    "niceai.study.evaluation.locks.note_sight",
+    "niceai.study.unchecked.lettering_check.check_now",
+}
 NOT_PAGES = {
     "niceai.web.sign_in",
     "niceai.web.gate",

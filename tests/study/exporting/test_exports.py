@@ -150,6 +150,14 @@ def test_boxes_come_back_unchanged(filled, other, tmp_path, kind, name):
     ]
 
 
+def test_yolo_says_where_each_line_came_from(filled, tmp_path):
+    folder = save(filled, "yolo", tmp_path / "yolo")
+    origins = pd.read_csv(folder / "box_origins.csv", dtype={"case_id": str}).set_index("case_id")
+    assert origins["box_origin"].to_dict() == {"001": "drawn", "'-2": "imported"}
+    labels, line = origins.loc["001", ["labels", "line"]]
+    assert (folder / labels).read_text().splitlines()[line - 1].startswith("0 ")
+
+
 def test_the_imported_boxes_can_be_asked_for(filled, tmp_path):
     written = json.loads(
         save(filled, "coco", tmp_path / "a.json", imported_boxes=True).read_bytes()
