@@ -35,6 +35,7 @@ from niceai.study.finding import learning, proposing
 from niceai.study.importing.cases import import_cases
 from niceai.study.importing.upload import Upload
 from niceai.study.reading import assignments
+from niceai.study.unchecked import lettering_check
 from niceai.study.workspace import Study, open_study
 
 FIRST_FRAMES = 100
@@ -62,6 +63,7 @@ def prepare(folder: Path, data: Path, rows: pd.DataFrame) -> None:
             shutil.copy(data / image, Path(sent, image))
         pd.concat([rows[first], bare]).to_csv(Path(sent, "cases.csv"), index=False)
         import_cases(study, SYSTEM, Upload.of_path(Path(sent)))
+        lettering_check.mark_as_drawn(study)  # Or the server would be busy with that.
         learning.learn(study, SYSTEM)
         proposing.propose(study, SYSTEM, "A")
         accounts.add(study, SYSTEM, READER, Role.READER, PASSWORD)

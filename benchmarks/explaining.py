@@ -20,6 +20,7 @@ from niceai.study.importing.cases import import_cases
 from niceai.study.importing.grades import import_grades
 from niceai.study.importing.upload import Upload
 from niceai.study.modelling import scoring, training
+from niceai.study.unchecked import lettering_check
 from niceai.study.workspace import open_study
 
 USER, PASSWORD = "coordinator", "a benchmark password"
@@ -36,6 +37,7 @@ _PAINTED = """async (before) => {
 def build(folder: Path, data: Path) -> None:
     study, grades = open_study(folder), next(data.glob("grades*.csv"))
     import_cases(study, SYSTEM, Upload.of_path(data / "cases.csv"))
+    lettering_check.mark_as_drawn(study)  # Or the server would be busy with that.
     import_grades(study, SYSTEM, grades, grades.name)
     training.train(study, SYSTEM)
     for dataset in ("B", "C"):

@@ -31,6 +31,7 @@ from niceai.study.importing.cases import CaseOptions, import_cases
 from niceai.study.importing.grades import import_grades
 from niceai.study.importing.upload import Upload
 from niceai.study.reading import assignments
+from niceai.study.unchecked import lettering_check
 from niceai.study.workspace import DATABASE_SETTING, Study, open_study
 
 PANEL = ("chair", "member-1", "member-2")
@@ -59,6 +60,7 @@ def prepare(study: Study, frames: Sequence[Path]) -> None:
     listed = ["case_id,image", *(f"case-{n},{name}" for n, name in enumerate(files))]
     upload = Upload.of_files(files | {"cases.csv": "\n".join(listed).encode()})
     import_cases(study, SYSTEM, upload, CaseOptions("C"))
+    lettering_check.mark_as_drawn(study)  # Or the server would be busy with that.
     rows = [f"case_id,reader,{','.join(CATEGORIES)},x,y,width,height"]
     for grade, name in enumerate(PANEL, 1):
         accounts.add(study, SYSTEM, name, Role.READER, PASSWORD)

@@ -86,7 +86,7 @@ def _renaming(
 
     def naming_image(column: str) -> Callable[[Row], Row]:
         def rename(row: Row) -> Row:
-            old = re.search("[0-9a-f]{64}", row[column])[0]
+            old = re.findall("[0-9a-f]{64}", row[column])[0]
             return {column: row[column].replace(old, clean_keys[old, copy])}
 
         return rename

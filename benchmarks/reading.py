@@ -35,13 +35,14 @@ from niceai.study.importing.grades import import_grades
 from niceai.study.importing.upload import Upload
 from niceai.study.modelling import runs
 from niceai.study.reading import assignments
+from niceai.study.unchecked import lettering_check
 from niceai.study.workspace import Study, open_study
 
 READERS = [f"bench-{number}" for number in range(1, 11)]
 COLLEAGUES_PACE = 3.0
 LOOKING_MS = 300
 TURNS = 2
-TARGETS = {"painted": 0.1, "acknowledged": 0.5}
+TARGETS = {"painted": 1 / 15, "acknowledged": 0.5}
 
 _PROBE = """(shown, saves) => {
     let times, pressed;
@@ -96,6 +97,7 @@ def prepare(study: Study, frames: Sequence[Path], scratch: Path) -> None:
     generated_study.write(scratch, {"A": 300, "B": 60})
     import_cases(study, SYSTEM, Upload.of_path(scratch / "cases.csv"))
     import_grades(study, SYSTEM, scratch / "grades.csv")
+    lettering_check.mark_as_drawn(study)  # Or the server would be busy with that.
 
 
 @contextmanager
@@ -154,7 +156,7 @@ def compare(
         print(
             f"  {moment:13} niceAI {ours[0]:4.0f} ms (p95 {ours[1]:4.0f})"
             f"   Label Studio {theirs[0]:4.0f} ms (p95 {theirs[1]:4.0f})"
-            f"   ratio {ratio:.3f}, target {target}: {'met' if ratio <= target else 'MISSED'}",
+            f"   ratio {ratio:.3f}, target {target:.3f}: {'met' if ratio <= target else 'MISSED'}",
             flush=True,
         )
 

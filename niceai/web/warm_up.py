@@ -1,6 +1,7 @@
 """Load the statistics and figures ahead of the first page that needs them, here and in browsers."""
 
 import gc
+import inspect
 import json
 from functools import cache
 from importlib import import_module
@@ -38,6 +39,8 @@ def load_in_server() -> None:
         import_module(name)
     # Plotly reads its template and its validators on first use.
     theme.styled(go.Figure([go.Scatter(), go.Bar(), go.Heatmap()])).to_json()
+    # Streamlit asks for this at its first command, which makes Python look up every module's file.
+    inspect.stack()
     # All of this stays for good, so the collector need not look at it again.
     gc.freeze()
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from niceai.analysis.evaluation import Evaluation
+from niceai.batches import in_batches
 from niceai.imaging.crop import thumbnail
 from niceai.study import access, cases, images
 from niceai.study.actor import Actor
@@ -37,10 +38,13 @@ def crops(study: Study, user: Actor, dataset: str, aliases: Sequence[str]) -> di
         then = lock_rows.load(study, dataset).cases
         rows = pd.concat([rows[~boxless], then[then.index.isin(rows.index[boxless])]])
     rows = rows[rows["box_source"].notna()]
-    return {alias: copy.thumbnail() for alias, copy in posters.items()} | {
-        rows.loc[subject.case_pk, "alias"]: thumbnail(subject.copy.pixels(), subject.box)
-        for subject in model_inputs.subjects(study, rows)
-    }
+    cut = in_batches(
+        lambda batch: [thumbnail(subject.copy.pixels(), subject.box) for subject in batch],
+        model_inputs.subjects(study, rows),
+        1,
+    )
+    whole = {alias: copy.thumbnail() for alias, copy in posters.items()}
+    return whole | dict(zip(rows["alias"], cut, strict=True))
 
 
 def _vets(user: Actor) -> bool:

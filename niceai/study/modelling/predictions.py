@@ -150,11 +150,11 @@ def _details(
     study: Study, user: Actor, dataset: str, model: StoredModel, column: InstrumentedAttribute[Any]
 ) -> list[tuple[int, bytes]]:
     permit = access.require_one(study, user, dataset, Material.AI)
+    # Not a join, with which SQLite reads every dataset's arrays before it asks whose they are.
+    own = PredictionDetail.case_pk.in_(select(Case.id).where(_included(permit.dataset_id)))
     query = (
         select(PredictionDetail.case_pk, column)
-        .join(Case)
-        .where(PredictionDetail.model_id == model.id, _included(permit.dataset_id))
-        .where(column.is_not(None))
+        .where(PredictionDetail.model_id == model.id, own, column.is_not(None))
         .order_by(PredictionDetail.case_pk)
     )
     with study.read() as session:
