@@ -32,7 +32,7 @@ SCREENS = (
     Screen("Read", "assisted", "Assisted reading", _TEAM),
     Screen("Review", "agreement", "Agreement", _ALL, charted=True),
     Screen("Review", "meeting", "Meeting", _ALL),
-    Screen("AI", "compare", "Side by side", _ALL, charted=True),
+    Screen("AI", "compare", "Side by side", _ALL),
     Screen("AI", "overview", "AI against readers", _ALL, charted=True),
     Screen("AI", "present", "Presentation", _ALL),
     Screen("AI", "try_image", "Try an image", _ALL),
