@@ -26,6 +26,7 @@ GRADES = np.random.default_rng(0).integers(1, 6, (2, 400))
         (GRADES[0], GRADES[0], "is almost perfect: weighted kappa 1.00"),
         (GRADES[0], np.r_[GRADES[0, :200], GRADES[1, 200:]], "is moderate"),
         (GRADES[0], GRADES[1], "not shown to beat chance"),
+        (GRADES[0], [3] * 400, "not shown to beat chance"),
         (GRADES[0, :8], GRADES[0, :8], "too few to judge"),
         ([3] * 30, [3] * 30, "cannot be measured on 30 items"),
     ],
@@ -33,6 +34,11 @@ GRADES = np.random.default_rng(0).integers(1, 6, (2, 400))
 def test_a_kappa_gets_its_word_only_with_enough_data(first, second, expected):
     found = niceai.agreement(pd.DataFrame({"a": first, "b": second}), scale=range(1, 6))
     assert expected in agreement.of_table(found)[0]
+
+
+@pytest.mark.parametrize(("patients", "word"), [(9, ""), (10, "substantial")])
+def test_many_cases_of_a_few_patients_are_too_few(patients, word):
+    assert agreement.strength(Estimate(0.7, 90, 0.65, 0.75, patients)) == word
 
 
 def test_agreement_prefers_the_readers_own_diagnoses(study, readers):

@@ -12,8 +12,9 @@ from niceai.stats.bootstrap import NO_SPREAD
 from niceai.stats.estimate import Estimate
 
 FEWEST_CASES = 20
+FEWEST_PATIENTS = 10
 WIDEST = 0.3
-"""With fewer cases, or a wider interval, a kappa is given no word."""
+"""With fewer, or a wider interval, a kappa is given no word."""
 
 _WORDS = ((0.8, "almost perfect"), (0.6, "substantial"), (0.4, "moderate"), (0.2, "fair"))
 """Those of Landis and Koch (Biometrics 1977;33:159), for a kappa above each number."""
@@ -97,10 +98,12 @@ def strength(kappa: Estimate) -> str:
 
 
 def _is_vague(kappa: Estimate) -> bool:
+    if kappa.n < FEWEST_CASES or (kappa.groups or kappa.n) < FEWEST_PATIENTS:
+        return True
     if kappa.low is None or kappa.high is None:
         # A reader who always answers the same has a kappa of 0 in every resample.
-        return kappa.n < FEWEST_CASES or kappa.reason != NO_SPREAD or (kappa.value or 0) > 1e-9
-    return kappa.n < FEWEST_CASES or kappa.high - kappa.low > WIDEST
+        return kappa.reason != NO_SPREAD or (kappa.value or 0) > 1e-9
+    return kappa.high - kappa.low > WIDEST
 
 
 def _alike(exact: Estimate, unit: str) -> str:
