@@ -8,7 +8,8 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from niceai.errors import UserError
-from niceai.store.tables import Case, Read, Revote
+from niceai.ids import PatientIds
+from niceai.store.tables import Case, Patient, Read, Revote
 from niceai.study import access, cases
 from niceai.study.actor import Actor
 from niceai.study.blinding import DatasetAccess, Material, Phase
@@ -90,6 +91,12 @@ def agenda(study: Study, user: Actor, dataset: str) -> Agenda:
 def is_withheld(permit: DatasetAccess, blind: bool) -> bool:
     """A decision that was not blind may reflect the histology, so waits for the dataset to open."""
     return not blind and permit.phase is not Phase.OPEN
+
+
+def withheld_ids(session: Session, permit: DatasetAccess) -> PatientIds:
+    """The ids to take out of comments and reasons, once people beyond the panel can read them."""
+    hidden = permit.phase is Phase.OPEN and not permit.allows(Material.IDENTIFIERS)
+    return PatientIds(session.scalars(select(Patient.patient_id)) if hidden else ())
 
 
 def shown_outcome(permit: DatasetAccess, outcome: str, blind: bool) -> DecisionState:

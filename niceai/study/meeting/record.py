@@ -10,7 +10,14 @@ from niceai.box import Box, median_on_frame
 from niceai.store.tables import Case, Consensus, Read, Revote, Vote
 from niceai.study import questions
 from niceai.study.actor import Actor
-from niceai.study.meeting.agenda import DECIDED, Agenda, DecisionState, agenda, is_withheld
+from niceai.study.meeting.agenda import (
+    DECIDED,
+    Agenda,
+    DecisionState,
+    agenda,
+    is_withheld,
+    withheld_ids,
+)
 from niceai.study.meeting.quorum import QuorumCounts, quorum_counts
 from niceai.study.meeting.screen import Revision, ShownRevote
 from niceai.study.reading.work import PRIMARY
@@ -143,8 +150,10 @@ def _histories(study: Study, listed: Agenda) -> dict[str, list[Revision]]:
     found: dict[str, list[Revision]] = {}
     with study.read() as session:
         labels = user_rows.reader_labels(session, hide_names=listed.permit.hides_names)
+        withheld = withheld_ids(session, listed.permit)
         for alias, row in session.execute(query.order_by(Consensus.revision)):
-            found.setdefault(alias, []).append(Revision.stored(row, listed.permit, labels))
+            revision = Revision.stored(row, listed.permit, labels, withheld)
+            found.setdefault(alias, []).append(revision)
     return {alias: found[alias] for alias in listed.cases.index if alias in found}
 
 

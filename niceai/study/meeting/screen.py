@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 import pandas as pd
@@ -10,6 +10,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from niceai.box import Box, median_on_frame
+from niceai.ids import PatientIds
 from niceai.nice import adenoma_score, grade_diagnosis
 from niceai.own_questions import OwnQuestion
 from niceai.store.tables import Case, Consensus, Image, Read, Revote, Vote
@@ -23,6 +24,7 @@ from niceai.study.meeting.agenda import (
     is_withheld,
     reads_of,
     sitting,
+    withheld_ids,
 )
 from niceai.study.meeting.choices import Choices, asked_of, middle_of, split
 from niceai.study.meeting.decisions import Decision
@@ -104,11 +106,16 @@ class Revision:
 
     @classmethod
     def stored(
-        cls, row: Consensus, permit: DatasetAccess, labels: Mapping[int, accounts.ReaderLabel]
+        cls,
+        row: Consensus,
+        permit: DatasetAccess,
+        labels: Mapping[int, accounts.ReaderLabel],
+        withheld: PatientIds,
     ) -> "Revision":
+        decision = Decision.shown(row, permit)
         return cls(
             row.revision,
-            Decision.shown(row, permit),
+            replace(decision, reason=withheld.removed_from(decision.reason)),
             row.blind,
             None if is_withheld(permit, row.blind) else row.tolerance,
             labels[row.user_id].name if row.user_id else "the command line",
@@ -197,7 +204,10 @@ def meeting_case(study: Study, user: Actor, alias: str, *, hide_names: bool = Fa
         name = session.execute(select(named).where(Case.id == case_pk)).scalar_one()
         reads, calls = reads_of(session, case), reads_of(session, case, DIAGNOSIS)
         labels = user_rows.reader_labels(session, hide_names=permit.hides_names)
-        history = tuple(Revision.stored(row, permit, labels) for row in session.scalars(revisions))
+        withheld = withheld_ids(session, permit)
+        history = tuple(
+            Revision.stored(row, permit, labels, withheld) for row in session.scalars(revisions)
+        )
         others = tuple(_other_view(study, session, view) for view in views.others(session, case))
         held = [row for row in session.scalars(revotes) if not is_withheld(permit, row.blind)]
         votes = session.scalars(select(Vote).where(Vote.revote_id.in_(r.id for r in held))).all()
@@ -208,7 +218,12 @@ def meeting_case(study: Study, user: Actor, alias: str, *, hide_names: bool = Fa
     else:
         shown = {key: (labels[key].name, labels[key].number) for key in people}
     opinions, called = (
-        tuple(_opinion(r, *label) for key, label in shown.items() for r in some if r.user_id == key)
+        tuple(
+            _opinion(r, *label, withheld)
+            for key, label in shown.items()
+            for r in some
+            if r.user_id == key
+        )
         for some in (reads, calls)
     )
     own = questions.listed(study, user)
@@ -243,7 +258,7 @@ def _other_view(study: Study, session: Session, view: Case) -> OtherView:
     return OtherView(view.alias, views.light_of(view), copy, view.box)
 
 
-def _opinion(read: Read, reader: str, number: int) -> ReaderOpinion:
+def _opinion(read: Read, reader: str, number: int, withheld: PatientIds) -> ReaderOpinion:
     return ReaderOpinion(
         reader,
         number,
@@ -252,10 +267,10 @@ def _opinion(read: Read, reader: str, number: int) -> ReaderOpinion:
         grade_diagnosis(adenoma_score(pd.Series(read.grades, dtype=float))),
         read.diagnosis,
         read.high_confidence,
-        read.cannot_assess,
+        read.cannot_assess and withheld.removed_from(read.cannot_assess),
         read.suspect_type3,
         read.suspect_serrated,
-        read.comment,
+        read.comment and withheld.removed_from(read.comment),
         read.answers or {},
         read.frame,
     )

@@ -30,3 +30,15 @@ def test_the_replay_says_when_the_ai_has_no_answer(trained):
         session.execute(update(PredictionRow).values(problem="No polyp."))
     found = meeting.verdict(trained, SYSTEM, alias)
     assert (found.ai, wording.ai_call(found)) == (None, "No answer. No polyp.")
+
+
+def test_a_guest_reads_no_patient_id_in_a_comment_or_a_reason(study, readers, coordinator, guest):
+    case = builders.add_case(study, "B", patient_id="7654321")
+    builders.add_read(study, case, readers[0], comment="as in 7654321")
+    builders.add_consensus(study, case, reason="as in 7654321")
+    set_phase(study, "B", "open", approved=True)
+    for user, said in ((guest, "as in [patient id]"), (coordinator, "as in 7654321")):
+        shown = meeting.meeting_case(study, user, case.alias)
+        (minute,) = meeting.record(study, user, "B").minutes
+        assert shown.opinions[0].comment == said
+        assert shown.standing.reason == minute.revision.decision.reason == said
