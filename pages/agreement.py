@@ -102,15 +102,13 @@ chosen = bar.multiselect("Datasets", names, shown or names[:1], width=300)
 if not chosen:
     st.info("Choose one dataset or more.")
     st.stop()
-result = agreement.between_readers(study, user, chosen)
-answers = agreement.on_diagnoses(study, user, chosen)
+result, answers = agreement.on_grades_and_diagnoses(study, user, chosen)
 everyone = dict.fromkeys(
     [*result.readers, *(r for item in answers.items.values() for r in item.counts)]
 )
 readers = bar.multiselect("Readers", everyone, placeholder="All", width=360) or None
 if readers:
-    result = agreement.between_readers(study, user, chosen, readers=readers)
-    answers = agreement.on_diagnoses(study, user, chosen, readers=readers)
+    result, answers = agreement.on_grades_and_diagnoses(study, user, chosen, readers=readers)
 
 show_verdict(verdict(result, answers))
 if not result.shared:

@@ -99,8 +99,7 @@ def headline(
     return ResultTable(f"Over all {over}", pd.DataFrame(rows), _meanings(means), key="overall")
 
 
-def by_dataset(results: Iterable[BetweenReaders]) -> ResultTable:
-    rows = {", ".join(result.datasets): result.grades.means for result in results}
+def by_dataset(rows: Mapping[str, Mapping[str, Mean]]) -> ResultTable:
     return _of_means(
         "By dataset: mean ± SD over pairs and categories", "Dataset", rows, key="by-dataset"
     )

@@ -1,7 +1,9 @@
 """Gathering the independent reads for agreement. Nothing that the meeting decides changes it."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import dataclass
 
+import pandas as pd
 from sqlalchemy import ColumnElement, select
 
 from niceai.analysis.agreement import (
@@ -23,6 +25,7 @@ from niceai.analysis.agreement.reads import (
 from niceai.box import BOX_COLUMNS
 from niceai.errors import UserError, some
 from niceai.nice import CATEGORIES
+from niceai.stats.agreement import Mean
 from niceai.store import queries
 from niceai.store.tables import Case, Read
 from niceai.study import access, cases, meeting, questions, settings
@@ -41,7 +44,8 @@ Chosen = Collection[str] | None
 
 _COLUMNS = ("id", "source", "diagnosis", "cannot_assess", "frame", *CATEGORIES, *BOX_COLUMNS)
 _BESIDE_GRADES = ("high_confidence", "answers")
-_measure = memo(between.measure)
+_on_grades, _on_diagnoses = memo(between.on_grades), memo(between.on_diagnoses)
+_mean_on_grades = memo(between.mean_on_grades)
 _measure_answers = memo(answers.measure)
 
 
@@ -71,12 +75,14 @@ def agreement(
     """
     if not (datasets := datasets or [permit.name for permit in answered_datasets(study, user)]):
         raise UserError("No dataset has grades yet. Have it read, or run `niceai import grades`.")
-    reads = _load(study, user, datasets, readers)
+    reads = _load(study, user, datasets, readers).graded()
     names, pooled = reads.datasets, _between(reads)
     known = _with_histology(study, user, names)
     return StudyAgreement(
         pooled,
-        each_dataset(study, user, names, readers=readers) if len(names) > 1 else [pooled],
+        each_dataset(study, user, names, readers=readers)
+        if len(names) > 1
+        else {names[0]: pooled.grades.means},
         Habits.of(reads),
         against_histology(study, user, known, readers=readers) if known else None,
         on_answers(study, user, names, readers=readers),
@@ -93,17 +99,21 @@ def on_answers(
     datasets where the user may see it.
     """
     names = [permit.name for permit in access.require(study, user, datasets, Material.READS)]
-    reads = _load(study, user, names, readers, ungraded=True, if_allowed=[Material.HISTOLOGY])
+    reads = _load(study, user, names, readers, if_allowed=[Material.HISTOLOGY]).answered()
     asked = questions.listed(study, user, with_retired=True)
     return AnswerAgreement.of(reads, asked, _with_histology(study, user, names), _measure_answers)
 
 
-def on_diagnoses(
+def on_grades_and_diagnoses(
     study: Study, user: Actor, datasets: Names, *, readers: Chosen = None
-) -> AnswerAgreement:
-    """`on_answers` without the questions or the histology, so it exposes only the reads."""
-    reads = _load(study, user, datasets, readers, strict=False, ungraded=True)
-    return AnswerAgreement.of(reads, (), (), _measure_answers)
+) -> tuple[BetweenReaders, AnswerAgreement]:
+    """`between_readers`, and `on_answers` without the questions or the histology.
+
+    So it exposes only the reads.
+    """
+    loaded = _load(study, user, datasets, readers)
+    own = AnswerAgreement.of(loaded.answered(), (), (), _measure_answers)
+    return _between(loaded.graded()), own
 
 
 def _with_histology(study: Study, user: Actor, names: Iterable[str]) -> list[str]:
@@ -115,31 +125,48 @@ def between_readers(
     study: Study, user: Actor, datasets: Names, *, readers: Chosen = None
 ) -> BetweenReaders:
     """Return the agreement between readers on these datasets, pooled."""
-    return _between(_load(study, user, datasets, readers))
+    return _between(_load(study, user, datasets, readers).graded())
 
 
 def each_dataset(
     study: Study, user: Actor, datasets: Iterable[str], *, readers: Chosen = None
-) -> list[BetweenReaders]:
-    """Return `between_readers` for each dataset on its own, with whichever `readers` read it."""
-    return [_between(_load(study, user, name, readers, strict=False)) for name in datasets]
+) -> dict[str, dict[str, Mean]]:
+    """Return the headline means of each dataset on its own, with whichever `readers` read it."""
+    loaded = (_load(study, user, name, readers, strict=False).graded() for name in datasets)
+    return {reads.datasets[0]: between.headline(reads, _mean_on_grades) for reads in loaded}
 
 
 def reader_habits(study: Study, user: Actor, datasets: Names, *, readers: Chosen = None) -> Habits:
     """Return each reader's bias, agreement with themselves, drift and box overlap."""
-    return Habits.of(_load(study, user, datasets, readers))
+    return Habits.of(_load(study, user, datasets, readers).graded())
 
 
 def against_histology(
     study: Study, user: Actor, datasets: Names, *, readers: Chosen = None
 ) -> AgainstHistology:
     """Return each reader's accuracy per lesion, for adenoma against hyperplastic."""
-    reads = _load(study, user, datasets, readers, Material.HISTOLOGY, strict=False, ungraded=True)
+    reads = _load(study, user, datasets, readers, Material.HISTOLOGY, strict=False).answered()
     return AgainstHistology.of(reads, settings.get(study).two_class)
 
 
 def _between(reads: Reads) -> BetweenReaders:
-    return BetweenReaders.of(reads, _measure)
+    return BetweenReaders.of(reads, _on_grades, _on_diagnoses)
+
+
+@dataclass(frozen=True)
+class _LoadedReads:
+    counted: pd.DataFrame
+    """Of every kind."""
+    primary: pd.DataFrame
+    with_primary: Callable[[pd.DataFrame], Reads]
+
+    def graded(self) -> Reads:
+        return self.with_primary(self.primary)
+
+    def answered(self) -> Reads:
+        """The diagnoses that came without grades are among the primary reads."""
+        alone, live = (queries.last_blind(self.counted, kind) for kind in (DIAGNOSIS, PROCEDURE))
+        return self.with_primary(with_ungraded(self.primary, alone, live))
 
 
 def _load(
@@ -149,21 +176,15 @@ def _load(
     readers: Chosen,
     *materials: Material,
     strict: bool = True,
-    ungraded: bool = False,
     if_allowed: Collection[Material] = (),
-) -> Reads:
-    """With `strict`, every one of `readers` must have a read in these datasets.
-
-    With `ungraded`, the diagnoses that came without grades are among the primary reads.
-    """
+) -> _LoadedReads:
+    """With `strict`, every one of `readers` must have a read in these datasets."""
     seen = (Material.READS, *materials)
     permits = access.require(study, user, datasets, *seen)
     refuse_practice(permits)
     names, ids = tuple(p.name for p in permits), [permit.dataset_id for permit in permits]
     with study.read() as session:
-        every = queries.reads_for_agreement(
-            session, ids, only=(*_COLUMNS, *(_BESIDE_GRADES if ungraded else ()))
-        )
+        every = queries.reads_for_agreement(session, ids, only=(*_COLUMNS, *_BESIDE_GRADES))
         labels = user_rows.reader_labels(session, hide_names=user.hides_names)
     # Agreement takes no reference grade or box from the table, so it is spared the reads.
     named = [*cases.ids_once_open(permits), *if_allowed]
@@ -180,15 +201,16 @@ def _load(
     counted = every[every["counted"]]
     primary = with_diagnosis(queries.last_blind(counted))
     primary["order"], dropped = reading_order(every, primary), left_out(every, primary)
-    if ungraded:
-        alone, live = (queries.last_blind(counted, kind) for kind in (DIAGNOSIS, PROCEDURE))
-        primary = with_ungraded(primary, alone, live)
-    return Reads(
-        names,
-        {labels[key].name: labels[key].number for key in sorted(set(primary["user_id"]))},
-        rows[rows.index.isin(primary["case_pk"])].sort_values("alias"),
-        primary,
-        queries.last_blind(counted, "repeat"),
-        dropped,
-        frozenset(label.name for label in labels.values() if label.level == Level.MODEL),
-    )
+
+    def reads(primary: pd.DataFrame) -> Reads:
+        return Reads(
+            names,
+            {labels[key].name: labels[key].number for key in sorted(set(primary["user_id"]))},
+            rows[rows.index.isin(primary["case_pk"])].sort_values("alias"),
+            primary,
+            queries.last_blind(counted, "repeat"),
+            dropped,
+            frozenset(label.name for label in labels.values() if label.level == Level.MODEL),
+        )
+
+    return _LoadedReads(counted, primary, reads)

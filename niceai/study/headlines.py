@@ -31,12 +31,7 @@ def headlines(study: Study, user: Actor) -> Headlines:
     ]
     # The system gathers: as the user, it would also record what the full pages show, such as ids.
     return Headlines(
-        (
-            agreement.between_readers(study, SYSTEM, read),
-            agreement.on_diagnoses(study, SYSTEM, read),
-        )
-        if read
-        else None,
+        agreement.on_grades_and_diagnoses(study, SYSTEM, read) if read else None,
         tuple(
             evaluating.primary(study, SYSTEM, permit.name)
             for permit in evaluating.testable(study, user)

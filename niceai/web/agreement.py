@@ -37,7 +37,8 @@ def show_headline(result: BetweenReaders, answers: AnswerAgreement) -> None:
                 meaning=measure.meaning,
             )
     with last:
-        show_kappa(own_diagnosis(answers), result.diagnoses[Diagnosed.FROM_GRADES])
+        own = own_diagnosis(answers)
+        show_kappa(own, None if own else result.diagnoses[Diagnosed.FROM_GRADES])
 
 
 def show_kappa(own: Agreement | None, from_grades: Agreement | None = None) -> None:

@@ -43,8 +43,7 @@ def test_many_cases_of_a_few_patients_are_too_few(patients, word):
 
 def test_agreement_prefers_the_readers_own_diagnoses(study, readers):
     def said():
-        between = study_agreement.between_readers(study, SYSTEM, "C")
-        return agreement.verdict(between, study_agreement.on_diagnoses(study, SYSTEM, "C"))
+        return agreement.verdict(*study_agreement.on_grades_and_diagnoses(study, SYSTEM, "C"))
 
     case = builders.add_case(study)
     builders.add_read(study, case, readers[0])

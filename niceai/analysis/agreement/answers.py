@@ -8,7 +8,7 @@ import pandas as pd
 
 from niceai.analysis import lesions
 from niceai.analysis.agreement.any_table import rows_of
-from niceai.analysis.agreement.reads import IN_PROCEDURE, Reads
+from niceai.analysis.agreement.reads import IN_PROCEDURE, Reads, numbered
 from niceai.analysis.result import Result, TidyRows, tidy
 from niceai.nice import Histology
 from niceai.own_questions import OwnQuestion, QuestionKind
@@ -87,7 +87,8 @@ def _asked_of_all(given: pd.DataFrame) -> list[OwnQuestion]:
     """As questions. A class that nobody named is no choice: an imported sheet may not offer it."""
 
     def named(key: str) -> tuple[str, ...]:
-        return tuple(each.value for each in _CLASSES if each.value in set(given[key].dropna()))
+        said = set(given[key].dropna().unique())
+        return tuple(each.value for each in _CLASSES if each.value in said)
 
     return [
         OwnQuestion(key, "", QuestionKind.CHOICE, choices, key)
@@ -106,11 +107,11 @@ def _item(
     measured: Callable[..., Agreement],
 ) -> AnsweredItem:
     choices = question.choices
-    counts = {reader: {c: int((table[reader] == c).sum()) for c in choices} for reader in table}
+    codes = numbered(table, choices)
+    given = {choice: (codes == number).sum() for number, choice in enumerate(choices, 1)}
+    counts = {reader: {choice: int(given[choice][reader]) for choice in given} for reader in table}
     if not (table.count(axis=1) > 1).any():
         return AnsweredItem(question, counts, None)
-    numbers = {choice: number for number, choice in enumerate(choices, 1)}
-    codes = table.apply(lambda column: column.map(numbers)).astype(float)
     found = measured(codes, groups[table.index].to_list(), len(choices), question.ordered)
     return AnsweredItem(question, counts, found)
 

@@ -13,7 +13,7 @@ from niceai.analysis.keys import Diagnosed
 from niceai.box import BOX_COLUMNS, Box
 from niceai.nice import CATEGORIES, EVEN_SCORE, GRADES, adenoma_score
 from niceai.stats.accuracy import Accuracy, accuracy
-from niceai.stats.agreement import Mean, agreement_by_category, habits
+from niceai.stats.agreement import Mean, habits, means_over_categories
 from niceai.stats.bootstrap import resample
 from niceai.stats.estimate import Estimate
 
@@ -119,7 +119,7 @@ def _repeats(reads: Reads) -> dict[str, dict[str, Mean]]:
             columns = ["the first read", "the repeat"]
             tables = {c: own[[c, f"{c} again"]].set_axis(columns, axis=1) for c in CATEGORIES}
             draws = resample(reads.cases.loc[own["case_pk"], "group"])
-            found[name] = agreement_by_category(tables, draws, scale=list(GRADES)).means
+            found[name] = means_over_categories(tables, draws, scale=list(GRADES))
     return found
 
 

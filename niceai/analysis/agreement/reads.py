@@ -1,6 +1,8 @@
 """The reads that agreement is measured on, and an account of those that it leaves out."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import pandas as pd
 
@@ -29,9 +31,19 @@ class Reads:
     def table(self, column: str | pd.Series) -> pd.DataFrame:
         """A column of the primary reads, or a value for each of them, as cases by readers."""
         values = self.primary[column] if isinstance(column, str) else column
-        places = pd.MultiIndex.from_frame(self.primary[["case_pk", "reader"]])
-        wide = values.set_axis(places).unstack()
+        wide = values.set_axis(self._places).unstack()
         return wide.reindex(index=self.cases.index, columns=list(self.readers))
+
+    @cached_property
+    def _places(self) -> pd.MultiIndex:
+        return pd.MultiIndex.from_frame(self.primary[["case_pk", "reader"]])
+
+
+def numbered(table: pd.DataFrame, choices: Sequence[str]) -> pd.DataFrame:
+    """Each answer's place among `choices`, from 1. NaN where it is none of them."""
+    places = pd.Index(choices, dtype=object).get_indexer(table.to_numpy(dtype=object).ravel())
+    numbers = pd.DataFrame(places.reshape(table.shape) + 1.0, table.index, table.columns)
+    return numbers.where(numbers > 0)
 
 
 def with_diagnosis(reads: pd.DataFrame) -> pd.DataFrame:

@@ -16,7 +16,8 @@ class StudyAgreement(Result):
     """For example `result.means["spearman"].estimate.value`."""
 
     between: BetweenReaders
-    by_dataset: list[BetweenReaders]
+    by_dataset: dict[str, dict[str, Mean]]
+    """For each dataset on its own, what `means` is for them all."""
     habits: Habits
     histology: AgainstHistology | None
     """None where the user may see no dataset's histology."""
@@ -31,8 +32,8 @@ class StudyAgreement(Result):
 
     def _rows(self) -> TidyRows:
         yield from tidy("overall", self.means)
-        for each in self.by_dataset:
-            yield from tidy("dataset", each.grades.means, dataset=each.datasets[0])
+        for name, means in self.by_dataset.items():
+            yield from tidy("dataset", means, dataset=name)
         for category, found in self.between.grades.categories.items():
             yield from rows_of(found, category=category)
         for way, found in self.between.diagnoses.items():
@@ -55,7 +56,7 @@ class StudyAgreement(Result):
             "cases": len(between.names),
             "left_out": between.left_out,
             **vars(between.grades),
-            "by_dataset": {each.datasets[0]: each.grades.means for each in self.by_dataset},
+            "by_dataset": self.by_dataset,
             "diagnosis": between.diagnoses,
             **{key: getattr(habits, key) for key in ("bias", "repeats", "drift")},
             "boxes": {pair: {"iou": iou} for pair, iou in habits.overlap.items()},

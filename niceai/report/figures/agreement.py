@@ -2,7 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 from itertools import product
+from typing import Any
 
+import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 from plotly.subplots import make_subplots
@@ -89,14 +91,23 @@ def forest(result: CategoryAgreement, measure: str = "spearman") -> go.Figure:
     spec = MEASURES[measure].spec
     means = [found.means[measure].estimate for found in result.categories.values()]
     figure = go.Figure()
-    for place, pair in enumerate(result.pairs):
-        estimates = [found.pairs[pair][measure] for found in result.categories.values()]
-        below = 0.18 + 0.45 * place / len(result.pairs)
-        marker = {"color": NEUTRAL, "size": 7, "symbol": _SYMBOLS[place % len(_SYMBOLS)]}
-        trace = _intervals(estimates, below, spec, " and ".join(map(label, pair)), marker)
-        figure.add_trace(trace.update(showlegend=len(result.pairs) <= len(_SYMBOLS)))
+    by_pair = {
+        " and ".join(map(label, pair)): {
+            row + 0.18 + 0.45 * place / len(result.pairs): found.pairs[pair][measure]
+            for row, found in enumerate(result.categories.values())
+        }
+        for place, pair in enumerate(result.pairs)
+    }
+    marker = {"color": NEUTRAL, "size": 7}
+    if len(by_pair) > len(_SYMBOLS):
+        # No legend could tell so many apart, and one trace draws far faster than hundreds.
+        figure.add_trace(_intervals(by_pair, spec, marker))
+    else:
+        for (name, marks), symbol in zip(by_pair.items(), _SYMBOLS, strict=False):
+            figure.add_trace(_intervals({name: marks}, spec, marker | {"symbol": symbol}))
+    overall = dict(enumerate([*means, result.means[measure].estimate]))
     marker = {"color": CONSENSUS, "size": 13, "symbol": "diamond"}
-    figure.add_trace(_intervals([*means, result.means[measure].estimate], 0, spec, "Mean", marker))
+    figure.add_trace(_intervals({"Mean": overall}, spec, marker))
     rows = [*(LABELS[category] for category in result.categories), "<b>Overall</b>"]
     figure.update_yaxes(
         tickvals=list(range(len(rows))), ticktext=rows, range=[len(rows) - 0.4, -0.5]
@@ -132,18 +143,21 @@ def _long(estimate: Estimate, spec: str) -> str:
 
 
 def _intervals(
-    estimates: Sequence[Estimate], below: float, spec: str, name: str, marker: Mapping[str, object]
+    series: Mapping[str, Mapping[Any, Estimate]], spec: str, marker: Mapping[str, object]
 ) -> go.Scatter:
-    ends = pd.DataFrame([(e.value, e.low, e.high) for e in estimates], dtype=float)
+    """One trace. `series` holds, under each name, its estimates by their place on the y axis."""
+    marks = [(name, y, e) for name, own in series.items() for y, e in own.items()]
+    ends = pd.DataFrame([(e.value, e.low, e.high) for _, _, e in marks], dtype=float)
     return go.Scatter(
         x=ends[0],
-        y=ends.index + below,
+        y=np.array([y for _, y, _ in marks]),
         error_x={"array": ends[2] - ends[0], "arrayminus": ends[0] - ends[1], "width": 0},
         mode="markers",
         marker=marker,
-        name=name,
-        hovertext=[_long(estimate, spec) for estimate in estimates],
-        hoverinfo="text+name",
+        name=next(iter(series)),
+        showlegend=None if len(series) == 1 else False,
+        hovertext=np.array([f"{name}: {_long(e, spec)}" for name, _, e in marks]),
+        hoverinfo="text",
     )
 
 
@@ -156,22 +170,19 @@ def _grid(
     *,
     top: float,
 ) -> go.Figure:
-    cells = list(product(range(len(rows)), range(len(columns))))
-    shades = go.Heatmap(
-        z=values, zmin=0, zmax=top, colorscale=_SHADES, showscale=False, xgap=2, ygap=2
-    )
+    # Plotly checks a list one item at a time, and an array as a whole.
+    z = np.array(values, dtype=float).reshape(len(rows), len(columns))
+    y, x = np.indices(z.shape).reshape(2, -1)
+    shades = go.Heatmap(z=z, zmin=0, zmax=top, colorscale=_SHADES, showscale=False, xgap=2, ygap=2)
     # A heatmap's cells cannot be selected, so each has an unseen marker that can.
     targets = go.Scatter(
-        x=[x for _, x in cells],
-        y=[y for y, _ in cells],
+        x=x,
+        y=y,
         mode="markers+text",
         marker={"size": 44, "symbol": "square", "opacity": 0},
-        text=[texts[y][x] for y, x in cells],
-        textfont={
-            "size": 17,
-            "color": ["white" if (values[y][x] or 0) > 0.6 * top else "black" for y, x in cells],
-        },
-        hovertext=[hovers[y][x] for y, x in cells],
+        text=np.ravel(texts),
+        textfont={"size": 17, "color": np.where(z.ravel() > 0.6 * top, "white", "black")},
+        hovertext=np.ravel(hovers),
         hoverinfo="text",
     )
     figure = go.Figure([shades.update(hoverinfo="skip"), targets])

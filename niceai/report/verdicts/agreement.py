@@ -30,13 +30,14 @@ def verdict(between: BetweenReaders, answers: AnswerAgreement | None = None) -> 
             "No case has blind grades or a diagnosis from two readers yet.",
             "Nothing can be said of their agreement until some have.",
         ]
-    derived = between.diagnoses[Diagnosed.FROM_GRADES]
+    if not diagnosis:
+        derived = between.diagnoses[Diagnosed.FROM_GRADES]
+        diagnosis = _on_classes(derived, "the diagnosis that their grades favour", "case", models)
     kappa = between.grades.means["weighted_kappa"].estimate
     about = f"{_the(between.readers, models)} on the NICE grades"
-    favoured = _on_classes(derived, "the diagnosis that their grades favour", "case", models)
     return [
         _strength(about, "weighted kappa", kappa, counted(between.shared, "case")),
-        *(diagnosis or favoured)[:1],
+        diagnosis[0],
         *([] if _is_vague(kappa) else _weakest(between)),
     ]
 

@@ -7,6 +7,7 @@ from niceai.stats.agreement.ratings import (
     CategoryAgreement,
     agreement,
     agreement_by_category,
+    means_over_categories,
 )
 from niceai.stats.agreement.sampled import Mean
 
@@ -20,5 +21,6 @@ __all__ = [
     "agreement",
     "agreement_by_category",
     "compare",
+    "means_over_categories",
     "sample_series",
 ]

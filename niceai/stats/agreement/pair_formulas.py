@@ -10,18 +10,14 @@ import numpy as np
 
 from niceai.stats.agreement.tally import Codes, Floats, Tally, centred_ranks, dot, ratio
 
-_AT_A_TIME = 32
-
 
 def spearman(pair: Tally) -> Floats:
     """Spearman's rho: Pearson's correlation of mid-ranks."""
     (rows, first), (columns, second) = pair.levels
     one, other = centred_ranks(first), centred_ranks(second)
-    # A few patterns at a time: continuous scores have thousands, too many to copy ranks for.
     together = np.zeros_like(pair.cases)
-    for start in range(0, len(rows), _AT_A_TIME):
-        some = slice(start, start + _AT_A_TIME)
-        together += dot(pair.counts[some], one[rows[some]], other[columns[some]])
+    for count, row, column in zip(pair.counts, rows, columns, strict=True):
+        together += count * one[row] * other[column]
     return ratio(together, np.sqrt(dot(first, one, one) * dot(second, other, other)))
 
 
@@ -43,8 +39,10 @@ def weighted_kappa(pair: Tally) -> Floats:
     scale. On continuous scores this is Lin's concordance coefficient.
     """
     first, second = pair.rescaled().T
-    by_chance = pair.mean(first**2 + second**2) - 2 * pair.mean(first) * pair.mean(second)
-    return 1 - ratio(pair.mean((first - second) ** 2), by_chance)
+    one, other, squares, apart = pair.mean(
+        np.array([first, second, first**2 + second**2, (first - second) ** 2])
+    )
+    return 1 - ratio(apart, squares - 2 * one * other)
 
 
 def cohen_kappa(pair: Tally) -> Floats:

@@ -1,6 +1,7 @@
 """Two readers, or a reader and an AI, compared on the cases that both rated."""
 
 from collections.abc import Callable, Iterable, Sequence
+from itertools import combinations
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -15,6 +16,11 @@ CORRELATIONS = ("spearman", "kendall")
 ORDINAL = (*CORRELATIONS, "weighted_kappa", "exact", "within_one")
 NOMINAL = ("cohen_kappa", "exact")
 
+ReaderPair = tuple[str, str]
+SampledPairs = dict[ReaderPair, dict[str, Sampled]]
+
+_CELLS_AT_A_TIME = 400
+"""The most cells in the cross tables of the pairs that are worked out side by side."""
 _FORMULAS: dict[str, Callable[[Tally], Floats]] = {
     "spearman": pair_formulas.spearman,
     "kendall": pair_formulas.kendall,
@@ -53,26 +59,48 @@ def sample_series(
     """`compare` with every resample kept, for a `Mean` of several figures."""
     ratings = np.column_stack([np.asarray(first, dtype=float), np.asarray(second, dtype=float)])
     used = np.asarray(np.isfinite(ratings).all(axis=1))
-    return sample_pair(Tally.of(ratings, draws.weights.T, used), used, draws, measures, names)
+    pair = Tally.of(ratings, draws.weights.T, used)
+    return _sample(pair, [(names, used)], draws, list(measures))[names]
 
 
-def sample_pair(
-    pair: Tally,
-    used: NDArray[np.bool_],
+def sample_pairs(
+    ratings: Floats, readers: Sequence[str], tally: Tally, draws: Resamples, measures: Sequence[str]
+) -> SampledPairs:
+    """Each of `measures` in every resample, for every pair. `tally` is that of `ratings`."""
+    rated, found = ~np.isnan(ratings.T), {}
+    pairs = list(combinations(range(len(readers)), 2))
+    at_a_time = max(1, _CELLS_AT_A_TIME // max(1, len(np.unique(ratings[rated.T]))) ** 2)
+    for start in range(0, len(pairs), at_a_time):
+        some = pairs[start : start + at_a_time]
+        about = [((readers[i], readers[j]), rated[i] & rated[j]) for i, j in some]
+        found |= _sample(tally.pairs(some), about, draws, measures)
+    return found
+
+
+def _sample(
+    pairs: Tally,
+    about: Sequence[tuple[ReaderPair, NDArray[np.bool_]]],
     draws: Resamples,
-    measures: Iterable[str],
-    names: Sequence[str],
-) -> dict[str, Sampled]:
-    """Each of `measures` in every resample. `pair` tallies the cases marked in `used`."""
-    cases = int(used.sum())
-    both = " and ".join(names)
-    if not cases:
-        return dict.fromkeys(measures, Sampled.undefined(draws, used, f"{both} share no case"))
-    constant = [name for name, own in zip(names, pair.patterns.T, strict=True) if not np.ptp(own)]
-    reason = f"{' and '.join(constant)} gave the same answer throughout"
-    return {
-        measure: Sampled(_FORMULAS[measure](pair), used, reason, fall_of(measure, pair))
-        if cases > 1 or measure in SHARES
-        else Sampled.undefined(draws, used, f"{both} share only one case")
-        for measure in measures
-    }
+    measures: Sequence[str],
+) -> SampledPairs:
+    """`pairs` are side by side. `about` has each one's readers, and the cases that they share."""
+    if len(pairs.patterns):
+        as_rated = pairs.every(len(draws.weights))
+        values = {m: _FORMULAS[m](pairs).reshape(len(about), -1) for m in measures}
+        falls = {m: fall_of(m, as_rated).tolist() for m in measures}
+        answers = np.transpose([np.count_nonzero(own, axis=0) for _, own in as_rated.levels])
+
+    def sample(place: int, names: ReaderPair, used: NDArray[np.bool_]) -> dict[str, Sampled]:
+        cases, both = np.count_nonzero(used), " and ".join(names)
+        if not cases:
+            return dict.fromkeys(measures, Sampled.undefined(draws, used, f"{both} share no case"))
+        constant = [name for name, n in zip(names, answers[place], strict=True) if n == 1]
+        reason = f"{' and '.join(constant)} gave the same answer throughout"
+        return {
+            measure: Sampled(values[measure][place], used, reason, falls[measure][place])
+            if cases > 1 or measure in SHARES
+            else Sampled.undefined(draws, used, f"{both} share only one case")
+            for measure in measures
+        }
+
+    return {names: sample(place, names, used) for place, (names, used) in enumerate(about)}

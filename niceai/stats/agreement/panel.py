@@ -33,6 +33,7 @@ def sample_panel(
     active = np.flatnonzero(rated.any(axis=0)).tolist()
     raters = rated.sum(axis=1)
     complete = tally.complete(active) if len(active) > 1 else tally
+    as_rated = tally.every(len(draws.weights))
 
     def sample(measure: str) -> Sampled:
         needs_all = measure in _ON_COMPLETE_CASES
@@ -42,7 +43,7 @@ def sample_panel(
         if used.sum() < 2:
             by = "every reader" if needs_all else "two readers"
             return Sampled.undefined(draws, used, f"fewer than two cases were read by {by}")
-        fall = fall_of(measure, tally)
+        fall = float(fall_of(measure, as_rated)[0])
         if needs_all:
             values = _ON_COMPLETE_CASES[measure](complete)
             return Sampled(values, used, "the ratings do not tell the cases apart", fall)

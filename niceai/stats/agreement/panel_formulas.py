@@ -14,13 +14,14 @@ from niceai.stats.agreement.tally import Floats, Tally, centred_ranks, dot, rati
 
 def kendall_w(panel: Tally) -> Floats:
     """Kendall's coefficient of concordance, corrected for ties."""
-    readers = panel.patterns.shape[1]
-    rank_sums, spread = np.zeros_like(panel.counts), np.zeros_like(panel.cases)
-    for reader in range(readers):
-        ranks = panel.ranks(reader)
-        rank_sums += ranks
-        spread += dot(panel.counts, ranks, ranks)
-    return ratio(dot(panel.counts, rank_sums, rank_sums), readers * spread)
+    # For each reader, which patterns have each of that reader's ratings.
+    given = [np.asarray(own == np.unique(own)[:, None], dtype=float) for own in panel.patterns.T]
+    every = np.vstack(given)
+    totals = every @ panel.counts
+    by_reader = np.split(totals, np.cumsum([len(own) for own in given])[:-1])
+    ranks = np.vstack([centred_ranks(own) for own in by_reader])
+    rank_sums = every.T @ ranks
+    return ratio(dot(panel.counts, rank_sums, rank_sums), len(given) * dot(totals, ranks, ranks))
 
 
 def icc(panel: Tally) -> Floats:
@@ -52,8 +53,9 @@ def ordinal_alpha(panel: Tally, scale: Floats) -> Floats:
     raters = votes.sum(axis=1, keepdims=True)
     totals = votes.T @ counts
     ranks, values = centred_ranks(totals), totals.sum(axis=0)
-    within = (raters * (votes @ ranks**2) - (votes @ ranks) ** 2) / (raters - 1)
-    return 1 - ratio((values - 1) * dot(counts, within), values * dot(totals, ranks, ranks))
+    shared, sums = votes / (raters - 1), votes @ ranks
+    within = dot((shared * raters).T @ counts, ranks, ranks) - dot(counts, sums, shared @ ranks)
+    return 1 - ratio((values - 1) * within, values * dot(totals, ranks, ranks))
 
 
 def nominal_alpha(panel: Tally, scale: Floats) -> Floats:
@@ -102,7 +104,7 @@ def _paired(panel: Tally, scale: Floats) -> tuple[Floats, Floats]:
     """The votes and counts of the patterns that at least two readers rated."""
     votes = _votes(panel, scale)
     paired = votes.sum(axis=1) >= 2
-    return votes[paired], panel.counts[paired]
+    return (votes, panel.counts) if paired.all() else (votes[paired], panel.counts[paired])
 
 
 def _observed(panel: Tally, scale: Floats, credit: Floats) -> Floats:

@@ -2,19 +2,16 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import combinations
 
 import numpy as np
 import pandas as pd
 
 from niceai.stats.agreement import habits, pairs, panel
+from niceai.stats.agreement.pairs import ReaderPair, SampledPairs
 from niceai.stats.agreement.sampled import Mean, Sampled
-from niceai.stats.agreement.tally import Tally
+from niceai.stats.agreement.tally import Floats, Tally
 from niceai.stats.bootstrap import Resamples
 from niceai.stats.estimate import Estimate
-
-ReaderPair = tuple[str, str]
-_SampledPairs = dict[ReaderPair, dict[str, Sampled]]
 
 
 @dataclass(frozen=True)
@@ -63,20 +60,30 @@ def agreement_by_category(
     )
 
 
-def _agreement(
-    table: pd.DataFrame, draws: Resamples, scale: Sequence[float], nominal: bool
-) -> tuple[Agreement, _SampledPairs]:
-    readers = [str(reader) for reader in table.columns]
-    ratings, values = table.to_numpy(dtype=float), np.asarray(scale, dtype=float)
-    rated = ~np.isnan(ratings)
-    if (strays := np.setdiff1d(ratings[rated], values)).size:
+def means_over_categories(
+    tables: Mapping[str, pd.DataFrame], draws: Resamples, *, scale: Sequence[float]
+) -> dict[str, Mean]:
+    """The `means` of `agreement_by_category`, without the time that the rest takes."""
+    sampled = (_sampled(table, draws, scale, pairs.ORDINAL)[2] for table in tables.values())
+    return _means([one for by_pair in sampled for one in by_pair.values()], draws)
+
+
+def _sampled(
+    table: pd.DataFrame, draws: Resamples, scale: Sequence[float], measures: Sequence[str]
+) -> tuple[Floats, Tally, SampledPairs]:
+    readers, ratings = [str(reader) for reader in table.columns], table.to_numpy(dtype=float)
+    if (strays := np.setdiff1d(ratings[~np.isnan(ratings)], scale)).size:
         raise ValueError(f"The rating {strays[0]} is not on the scale {list(scale)}.")
     tally = Tally.of(ratings, draws.weights.T)
+    return ratings, tally, pairs.sample_pairs(ratings, readers, tally, draws, measures)
+
+
+def _agreement(
+    table: pd.DataFrame, draws: Resamples, scale: Sequence[float], nominal: bool
+) -> tuple[Agreement, SampledPairs]:
     measures = pairs.NOMINAL if nominal else pairs.ORDINAL
-    by_pair: _SampledPairs = {}
-    for i, j in combinations(range(len(readers)), 2):
-        names, used = (readers[i], readers[j]), rated[:, i] & rated[:, j]
-        by_pair[names] = pairs.sample_pair(tally.complete([i, j]), used, draws, measures, names)
+    ratings, tally, by_pair = _sampled(table, draws, scale, measures)
+    values = np.asarray(scale, dtype=float)
     together = panel.sample_panel(
         ratings, tally, values, draws, panel.NOMINAL if nominal else panel.ORDINAL
     )
@@ -85,7 +92,7 @@ def _agreement(
         pairs={pair: _estimates(figures, draws) for pair, figures in by_pair.items()},
         means=_means(list(by_pair.values()), draws, measures),
         panel=_estimates(together, draws),
-        bias=dict(zip(readers, bias, strict=False)),
+        bias=dict(zip(map(str, table.columns), bias, strict=False)),
     )
     return result, by_pair
 

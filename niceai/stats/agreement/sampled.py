@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -9,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from niceai.stats.accuracy import wilson
-from niceai.stats.agreement.tally import Floats, Tally
+from niceai.stats.agreement.tally import Floats, Tally, ratio
 from niceai.stats.bootstrap import NO_SPREAD, Resamples
 from niceai.stats.estimate import Estimate, number
 
@@ -43,23 +44,24 @@ class Sampled:
         seen = found.groups if found.low is None else found.n
         limit = max(-1.0, 1 - self.fall * wilson(0, seen)[1])
         if found.low is not None:
-            return replace(found, low=min(found.low, limit))
+            return replace(found, low=limit) if limit < found.low else found
         if found.reason == NO_SPREAD and np.isclose(self.values[0], 1):
             return replace(found, low=limit, high=found.value, reason=None)
         return found
 
 
-def fall_of(measure: str, tally: Tally) -> float:
-    """`Sampled.fall` for these ratings.
+def fall_of(measure: str, tally: Tally) -> Floats:
+    """`Sampled.fall` for each sample of these ratings.
 
     Kappa is 1 less the share disagreed on over the share that chance would give. The other
     coefficients follow it where a reader who disagrees answers at random.
     """
     if measure in SHARES:
-        return 1.0
+        return np.ones_like(tally.cases)
     if measure.startswith("gwet"):
-        return 2.0  # Its chance term stays under a half, however rare a class is.
-    return 1 / (tally.apart_by_chance or np.nan)
+        # Its chance term stays under a half, however rare a class is.
+        return np.full_like(tally.cases, 2)
+    return ratio(np.ones_like(tally.cases), tally.apart_by_chance)
 
 
 @dataclass(frozen=True)
@@ -75,17 +77,19 @@ class Mean:
 
     @classmethod
     def of(cls, parts: Sequence[Sampled], draws: Resamples) -> Mean:
-        defined = [part for part in parts if np.isfinite(part.values[0])]
+        defined = [part for part in parts if math.isfinite(part.values[0])]
         if not defined:
             reason = "; ".join(list(dict.fromkeys(part.reason for part in parts))[:3])
             return cls(Estimate.undefined(reason or "it takes two readers"), None, 0, len(parts))
-        values = np.array([part.values for part in defined])
+        values = np.asarray(sum(part.values for part in defined)) / len(defined)
         used = np.any([part.used for part in defined], axis=0)
         falls = [part.fall for part in defined if part.fall]
         fall = sum(falls) / len(falls) if falls else None
         return cls(
-            Sampled(values.mean(axis=0), np.asarray(used), "", fall).estimate(draws),
-            float(values[:, 0].std(ddof=1)) if len(defined) > 1 else None,
+            Sampled(values, np.asarray(used), "", fall).estimate(draws),
+            float(np.std([part.values[0] for part in defined], ddof=1))
+            if len(defined) > 1
+            else None,
             len(defined),
             len(parts) - len(defined),
         )

@@ -2,7 +2,7 @@
 
 Three readers on a five-point scale give at most 125 patterns however many cases they read, and a
 pair gives 25. Each statistic is a few matrix products on those counts, so all resamples are
-computed at once.
+computed at once, and for several pairs at once.
 """
 
 from __future__ import annotations
@@ -10,6 +10,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -48,7 +49,35 @@ class Tally:
     def complete(self, readers: Sequence[int]) -> Tally:
         """Keep these readers, and the cases that all of them rated."""
         ratings = self.patterns[:, readers]
+        if np.array_equal(ratings, self.patterns):  # Never so where a rating is missing.
+            return self
         return Tally.of(ratings, self.counts, np.asarray(~np.isnan(ratings).any(axis=1)))
+
+    def pairs(self, readers: Sequence[tuple[int, int]]) -> Tally:
+        """`complete` for several pairs side by side: all the samples of one, then of the next."""
+        values, codes = self._coded
+        first, second = (codes[:, list(side)] for side in zip(*readers, strict=True))
+        both = ~np.isnan(values[first] + values[second])
+        cells, cell = np.unique((first * len(values) + second)[both], return_inverse=True)
+        places = cell * len(readers) + both.nonzero()[1]
+        counts = sum_by(places, self._whole_counts, both, len(cells) * len(readers))
+        patterns = values[np.column_stack(np.divmod(cells, len(values)))]
+        samples = len(readers) * len(self.cases)
+        return Tally(patterns, counts.reshape(len(cells), samples).astype(float))
+
+    def every(self, step: int) -> Tally:
+        """Keep the first sample, and every `step`th after it."""
+        return Tally(self.patterns, self.counts[:, ::step])
+
+    @cached_property
+    def _coded(self) -> tuple[Floats, Codes]:
+        """The distinct ratings, NaN last, and which of them each one in `patterns` is."""
+        return np.unique(self.patterns, return_inverse=True)
+
+    @cached_property
+    def _whole_counts(self) -> NDArray[Any]:
+        """In the narrowest integers that hold any sum of them, which add several times as fast."""
+        return self.counts.astype(np.min_scalar_type(int(self.cases.max())))
 
     @cached_property
     def cases(self) -> Floats:
@@ -56,12 +85,11 @@ class Tally:
         return np.asarray(self.counts.sum(axis=0))
 
     @cached_property
-    def apart_by_chance(self) -> float:
-        """How often two ratings differ, if both are drawn from all those of the first sample."""
+    def apart_by_chance(self) -> Floats:
+        """How often two ratings differ, if both are drawn from all those of a sample."""
         rated = ~np.isnan(self.patterns)
-        codes = np.unique(self.patterns[rated], return_inverse=True)[1]
-        totals = np.bincount(codes, (rated * self.counts[:, :1])[rated])
-        return 1 - float(np.square(totals / totals.sum()).sum())
+        totals = sum_by(self._coded[1][rated], self.counts, rated)
+        return 1 - ratio(dot(totals, totals), totals.sum(axis=0) ** 2)
 
     def mean(self, values: Floats) -> Floats:
         """The mean over cases of one value per pattern, in each sample."""
@@ -73,21 +101,22 @@ class Tally:
         each = (np.unique(own, return_inverse=True)[1] for own in self.patterns.T)
         return [(codes, sum_by(codes, self.counts)) for codes in each]
 
-    def ranks(self, reader: int) -> Floats:
-        """A reader's centred rank of each pattern, in each sample."""
-        codes, totals = self.levels[reader]
-        return centred_ranks(totals)[codes]
-
     def rescaled(self) -> Floats:
         """The patterns on 0 to 1, so that `ratio` can tell no variance from rounding error."""
         return np.asarray((self.patterns - self.patterns.min()) / (np.ptp(self.patterns) or 1))
 
 
-def sum_by(codes: Codes, rows: Floats, among: NDArray[np.bool_] | None = None) -> Floats:
-    """Add up the rows that share a code. With `among`, only the marked rows have a code."""
-    starts = np.arange(len(rows) + 1) if among is None else np.append(0, among.cumsum())
-    shape = (int(codes.max(initial=-1)) + 1, len(rows))
-    members = sparse.csc_array((np.ones(len(codes)), codes, starts), shape=shape)
+def sum_by(
+    codes: Codes, rows: NDArray[Any], among: NDArray[np.bool_] | None = None, sums: int = 0
+) -> NDArray[Any]:
+    """Add up the rows that share a code, giving at least `sums` rows.
+
+    With `among`, of shape (rows) or (rows, any), a row has a code for each mark that it has.
+    """
+    marks = np.ones(len(rows), dtype=bool) if among is None else among
+    starts = np.searchsorted(marks.nonzero()[0], np.arange(len(rows) + 1))
+    shape = (int(codes.max(initial=sums - 1)) + 1, len(rows))
+    members = sparse.csc_array((np.ones(len(codes), rows.dtype), codes, starts), shape=shape)
     return np.asarray(members @ rows)
 
 

@@ -8,7 +8,7 @@ from scipy import stats
 
 from benchmarks import agreement_reference as reference
 from benchmarks.agreement import flattened, one_sample, simulated
-from niceai.stats.agreement import agreement, agreement_by_category
+from niceai.stats.agreement import agreement, agreement_by_category, compare, means_over_categories
 from niceai.stats.bootstrap import resample
 
 SCALE = [1, 2, 3, 4, 5]
@@ -87,6 +87,22 @@ def test_every_interval_matches_a_loop_over_resampled_patients():
         value, *drawn = (sample[key] for sample in samples)
         expected = [value, *np.quantile(drawn, [0.025, 0.975])]
         assert [found.value, found.low, found.high] == pytest.approx(expected, abs=1e-10), key
+
+
+def test_pairs_of_a_large_panel_are_as_they_would_be_alone():
+    # More pairs than are worked out at a time, and more cases in a cell than a byte can count.
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.integers(1, 6, (400, 8)), columns=list("abcdefgh"), dtype=float)
+    table = table.mask(rng.random(table.shape) < 0.1).assign(a=2.0, b=2.0)
+    table.loc[:199, "g"] = table.loc[200:, "h"] = np.nan
+    draws = resample(np.arange(400) // 2, resamples=30)
+    found = agreement(table, draws, scale=SCALE)
+    assert len(found.pairs) == 28
+    for names, figures in found.pairs.items():
+        for measure, alone in compare(*(table[n] for n in names), draws, names=names).items():
+            assert vars(figures[measure]) == pytest.approx(vars(alone), abs=1e-12)
+    assert found.pairs["g", "h"]["exact"].reason == "g and h share no case"
+    assert means_over_categories({"only": table}, draws, scale=SCALE) == found.means
 
 
 def test_a_mean_says_what_it_leaves_out():
