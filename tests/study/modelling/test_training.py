@@ -130,6 +130,7 @@ def test_without_a_the_head_is_cross_fitted_on_b(study):
     model = train(study)
     card = models.card(study, SYSTEM, model)
     assert "cross-fitted on B" in card.network
+    assert card.notes[1].endswith("or of both grades and a histology of either class: 1.")
     assert [note[:25] for note in card.notes] == [
         "Dataset A was not used: i",
         "Cases left out for lack o",
