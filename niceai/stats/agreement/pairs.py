@@ -67,7 +67,8 @@ def sample_pairs(
     ratings: Floats, readers: Sequence[str], tally: Tally, draws: Resamples, measures: Sequence[str]
 ) -> SampledPairs:
     """Each of `measures` in every resample, for every pair. `tally` is that of `ratings`."""
-    rated, found = ~np.isnan(ratings.T), {}
+    rated = ~np.isnan(ratings.T)
+    found: SampledPairs = {}
     pairs = list(combinations(range(len(readers)), 2))
     at_a_time = max(1, _CELLS_AT_A_TIME // max(1, len(np.unique(ratings[rated.T]))) ** 2)
     for start in range(0, len(pairs), at_a_time):
