@@ -66,7 +66,7 @@ def test_a_reason_for_the_call_comes_before_a_stronger_one_against_it():
 @pytest.mark.parametrize(("type1", "type2", "said"), [(4, 2, True), (3, 2.5, False), (2, 4, False)])
 def test_a_colour_score_that_points_the_other_way_is_said_not_to_count(type1, type2, said):
     shown = explanation(0.52)
-    shown.prediction.scores |= {"colour_type1": type1, "colour_type2": type2}
+    shown.prediction.scores |= dict(zip(nice.CATEGORIES[4:], (type1, type2), strict=True))
     assert sentences(shown)[0].endswith("favours Type 1, but never counts.") == said
 
 

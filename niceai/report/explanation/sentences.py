@@ -138,7 +138,7 @@ def _reading(explanation: Explanation) -> str:
         return f"NICE Type {number} ({_PATTERNS[f'{criterion}_type{number}']})"
 
     said = f"The AI reads the surface as {read('surface')}, and the vessels as {read('vessel')}."
-    browner = scores.get("colour_type2", 0) - scores.get("colour_type1", 0)
+    browner = scores.get("color_type2", 0) - scores.get("color_type1", 0)
     if abs(browner) >= _APART and (browner > 0) != (nice.adenoma_score(scores) > nice.EVEN_SCORE):
         return f"{said} Its colour score favours Type {2 if browner > 0 else 1}, but never counts."
     return said
