@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from enum import IntEnum, auto
 from functools import cached_property, lru_cache
-from typing import Final
+from typing import Any, Final
 
 import numpy as np
 from sqlalchemy import Text, cast, select
@@ -154,7 +154,8 @@ def gallery(study: Study, user: Actor, dataset: str) -> Gallery:
                     polyps[image_id].append(Box(x, y, width, height))
         stored = select(Image.sha256, Image.id, Image.width, Image.height, Image.clean_key)
         stored = stored.add_columns(cast(Image.cleaning, Text), cast(Image.lettering, Text))
-        rows = fetch(stored.where(Image.id.in_(select(Case.image_id).where(here)))).all()
+        stored = stored.where(Image.id.in_(select(Case.image_id).where(here)))
+        rows: Sequence[Any] = fetch(stored).all()
     kept, found = study.originals.listed(), []
     for sha256, image_id, width, height, key, cleaning, lettering in rows:
         cases, boxed = tuple(aliases[image_id]), tuple(polyps[image_id])

@@ -141,3 +141,13 @@ def test_a_group_holds_all_that_is_linked_but_no_lesion_id_joins_patients(study,
         pixels = np.full((96, 128, 3), image, np.uint8)
         add_case(study, patient_id=patient, lesion_id=lesion, pixels=pixels)
     assert list(table(study)["group_name"]) == expected
+
+
+def test_a_patient_id_that_was_typed_about_a_lesion_is_kept_from_a_guest(study, coordinator, guest):
+    add_case(study, patient_id="7654321", histology="TA", location="rectum")
+    add_case(study, histology="TA, in one pot with 76-54-321", location="at 120 cm")
+    builders.set_phase(study, "C", "open", approved=True)
+    for user, said in ((guest, "[patient id]"), (coordinator, "76-54-321")):
+        shown = cases.table(study, user, "C", Material.HISTOLOGY)
+        assert shown["histology"].tolist() == ["TA", f"TA, in one pot with {said}"]
+        assert shown["location"].tolist() == ["rectum", "at 120 cm"]

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Collection, Iterable, Sequence
 from functools import cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 from sqlalchemy import ColumnElement, Text, cast, or_, select
@@ -30,6 +31,8 @@ if TYPE_CHECKING:
     from niceai.study.unchecked.model_files import StoredModel
 
 _GRADES_AND_BOX = (*CATEGORIES, *BOX_COLUMNS, "frame")
+_TYPED = ("histology", "location", "morphology")
+_MAY_HOLD_AN_ID = re.compile(r"(\d\W?){3}")
 
 
 def table(
@@ -72,7 +75,7 @@ def table(
         cases = _stored(session, among, seeing.get(Material.CASE_IDS, []), chosen.lights)
         cases["truth"] = truth.two_class(cases["histology_class"], chosen.two_class)
         if Material.HISTOLOGY in seeing:
-            cases["excluded"] = _reasons(session, cases, permits)
+            cases = _without_patient_ids(session, cases, permits)
         if model or Material.READS in seeing:
             if reads is None:
                 every = queries.reads(session, dataset_ids, case_pk=case_pk, only=_GRADES_AND_BOX)
@@ -127,11 +130,9 @@ def other_columns(study: Study, user: Actor, datasets: str | Iterable[str]) -> p
         .order_by(Case.id)
     )
     with study.read() as session:
-        rows = session.connection().execute(query).all()
+        rows: Sequence[Any] = session.connection().execute(query).all()
     read = cache(json.loads)
-    merged = [
-        read(patient or "{}") | read(lesion) | read(case) for _, patient, lesion, case in rows
-    ]
+    merged = [read(row[1] or "{}") | read(row[2]) | read(row[3]) for row in rows]
     return pd.DataFrame(merged, pd.Index([row[0] for row in rows], int, name="case_pk"))
 
 
@@ -168,12 +169,24 @@ def _stored(
     )
 
 
-def _reasons(session: Session, cases: pd.DataFrame, permits: list[DatasetAccess]) -> pd.Series:
-    reasons = cases["excluded"]
-    if reasons.isna().all() or all(permit.allows(Material.IDENTIFIERS) for permit in permits):
-        return reasons
+def _without_patient_ids(
+    session: Session, cases: pd.DataFrame, permits: list[DatasetAccess]
+) -> pd.DataFrame:
+    """What people typed can name a patient, as in "TA, in one pot with 7654321"."""
+    if all(permit.allows(Material.IDENTIFIERS) for permit in permits):
+        return cases
+    described = (text for name in _TYPED for text in cases[name].dropna().unique())
+    texts = {*cases["excluded"].dropna(), *filter(_MAY_HOLD_AN_ID.search, described)}
+    if not texts:
+        return cases
     known = ids.PatientIds(session.scalars(select(Patient.patient_id)))
-    return reasons.map(known.removed_from, na_action="ignore")
+    clean = {text: known.removed_from(text) for text in texts}
+    return cases.assign(
+        **{
+            name: cases[name].map(lambda text: clean.get(text, text), na_action="ignore")
+            for name in ("excluded", *_TYPED)
+        }
+    )
 
 
 def _from_readers(cases: pd.DataFrame, decided: pd.DataFrame, reads: pd.DataFrame) -> pd.DataFrame:
