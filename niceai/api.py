@@ -401,6 +401,8 @@ class LoadedModel:
             upload = uploaded_clips.UploadedClip.open(content, name, clip)
             start = (given, frame) if given else None
             return CaseSummary(uploaded_clips.explained(self._study, SYSTEM, upload, start))
+        if frame:
+            raise UserError(f"{name} is a still, so it has no frame {frame}.")
         pixels = uploads.clean_copy(content, name)
         chosen = given or uploads.default_box(self._study, SYSTEM, pixels)[0]
         return CaseSummary(uploads.explained(self._study, SYSTEM, pixels, chosen, content))

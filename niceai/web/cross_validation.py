@@ -53,9 +53,9 @@ def _offer(study: Study, user: Actor) -> None:
             "Cross-validate",
             actions.new(f"A cross-validation of {listed(chosen)}"),
             lambda: cross_validating.start(study, user, chosen),
-            confirm=f"{listed(spent)} is held out for testing. This counts as seeing its results: "
-            "it is locked now if a model has scored it, and otherwise no later analysis of it can "
-            "be called pre-specified."
+            confirm=f"Held out for testing: {listed(spent)}. This counts as seeing the results. "
+            "What a model has scored is locked now, and no later analysis of the rest can be "
+            "called pre-specified."
             if spent
             else "",
             disabled=not chosen,
