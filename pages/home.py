@@ -66,4 +66,4 @@ if user.is_coordinator and any(each.cases for each in standings):
 if user.is_coordinator or any(
     each.permit.phase in (Phase.ADJUDICATING, Phase.OPEN) for each in standings
 ):
-    warm_up.load_in_browser(after_ms=500)
+    warm_up.load_in_browser()

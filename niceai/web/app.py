@@ -67,8 +67,6 @@ def main() -> None:
     widgets.begin_page(page.url_path)
     actions.begin_page(user.name)
     job_progress.announce_endings(study, user)
-    if navigation.BY_NAME[page.url_path or "home"].charted:
-        warm_up.load_in_browser()
     with widgets.reporting():
         page.run()
     actions.end_page()

@@ -22,24 +22,22 @@ class Screen(NamedTuple):
     roles: frozenset[Role]
     in_menu: bool = True
     """Otherwise it is reached by a link on another page."""
-    charted: bool = False
-    """It opens on a chart, whose script the browser can load while the server works."""
 
 
 SCREENS = (
     Screen("", "home", "Home", _ALL),
     Screen("Read", "grade", "Grade", _TEAM),
     Screen("Read", "assisted", "Assisted reading", _TEAM),
-    Screen("Review", "agreement", "Agreement", _ALL, charted=True),
+    Screen("Review", "agreement", "Agreement", _ALL),
     Screen("Review", "meeting", "Meeting", _ALL),
     Screen("AI", "compare", "Side by side", _ALL),
-    Screen("AI", "overview", "AI against readers", _ALL, charted=True),
+    Screen("AI", "overview", "AI against readers", _ALL),
     Screen("AI", "present", "Presentation", _ALL),
     Screen("AI", "try_image", "Try an image", _ALL),
     Screen("AI", "model", "Model", _ALL),
-    Screen("AI", "evaluation", "Evaluation", _ALL, charted=True),
-    Screen("AI", "rounds", "Does it help?", _COORDINATORS, charted=True),
-    Screen("AI", "logistic", "Logistic study", _COORDINATORS, in_menu=False, charted=True),
+    Screen("AI", "evaluation", "Evaluation", _ALL),
+    Screen("AI", "rounds", "Does it help?", _COORDINATORS),
+    Screen("AI", "logistic", "Logistic study", _COORDINATORS, in_menu=False),
     Screen("Study", "datasets", "Datasets", _COORDINATORS),
     Screen("Study", "import", "Import", _COORDINATORS),
     Screen("Study", "images", "Review images", _COORDINATORS),
@@ -51,12 +49,11 @@ SCREENS = (
     Screen("Study", "settings", "Settings and backup", _COORDINATORS),
     Screen("Account", "account", "Password", _ALL),
 )
-BY_NAME = {screen.name: screen for screen in SCREENS}
 
 
 def page(name: str) -> StreamlitPage:
     """For `st.switch_page` and `st.page_link`."""
-    screen = BY_NAME[name]
+    screen = next(screen for screen in SCREENS if screen.name == name)
     file = PAGES / ("import_.py" if name == "import" else f"{name}.py")
     return st.Page(
         file,

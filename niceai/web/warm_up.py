@@ -26,9 +26,10 @@ _MODULES = (
 )
 CHART_SCRIPTS = ("PlotlyChart", "DataFrame")
 """Streamlit fetches these only with the first chart or table, and Plotly's alone is 5 MB."""
-_FETCH = """export default function ({{ data }}) {{
+# Running them holds up the browser for most of a second, so the page is drawn first.
+_FETCH = """export default function () {{
   const folder = document.querySelector("script[type=module][src]").src;
-  for (const name of {names}) setTimeout(() => import(new URL(name, folder).href), data.wait);
+  for (const name of {names}) setTimeout(() => import(new URL(name, folder).href), 500);
 }}
 """
 
@@ -45,9 +46,9 @@ def load_in_server() -> None:
     gc.freeze()
 
 
-def load_in_browser(*, after_ms: int = 0) -> None:
-    """Loading holds up the browser for most of a second, so Home lets itself be drawn first."""
-    _fetcher()(key="warm-up", data={"wait": after_ms})
+def load_in_browser() -> None:
+    """For Home, while a user chooses where to go."""
+    _fetcher()(key="warm-up")
 
 
 @cache
