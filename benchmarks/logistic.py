@@ -15,7 +15,7 @@ from pathlib import Path
 import numpy as np
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import Pipeline
-from sklearn.preprocessing import MinMaxScaler
+from sklearn.preprocessing import Normalizer
 
 from niceai.analysis.logistic.inputs import from_table
 from niceai.model.logistic.fitting import estimator
@@ -31,7 +31,7 @@ def grid_search(
     samples: Samples, models: Sequence[LogisticSettings], workers: int
 ) -> dict[LogisticSettings, tuple[float, ...]]:
     """Each model's accuracy in each fold, as a user of scikit-learn would get it."""
-    steps = {"raw": "passthrough", "min-max": MinMaxScaler()}
+    steps = {"raw": "passthrough", "normalised": Normalizer()}
     search = GridSearchCV(
         Pipeline([("scale", "passthrough"), ("model", estimator(models[0]))]),
         [{"scale": [steps[m.scaling]], "model": [estimator(m)]} for m in models],

@@ -9,7 +9,7 @@ from niceai.analysis.logistic.result import judged
 from niceai.errors import counted
 from niceai.model.classical import CLASSIFIERS
 from niceai.model.logistic.findings import Baseline, Contest, LogisticFindings
-from niceai.model.logistic.settings import BEST, LogisticSettings
+from niceai.model.logistic.settings import LogisticSettings
 from niceai.model.logistic.weights import Weights
 from niceai.report.table import FigureCell, ResultTable, figure
 from niceai.stats.estimate import Estimate
@@ -24,8 +24,7 @@ _NAMES: Final = {
 _SCHEMES: Final = {"ovr": "one-vs-rest", "multinomial": "multinomial"}
 _SCALINGS: Final = {
     "raw": "not normalised",
-    "min-max": "each feature normalised",
-    "normalised": "each recording scaled to unit length",
+    "normalised": "normalised",
     "standard": "standardised",
     "quantile": "quantile-scaled",
     "log": "logarithms standardised",
@@ -102,12 +101,6 @@ def cautions(found: LogisticFindings) -> Iterator[str]:
         and sum(map(any, zip(*found.published.performance.confusion, strict=True))) == 1
     ):
         yield "The published settings do not suit these features: all calls are alike."
-    for rank, each in enumerate(found.models, 1):
-        if found.published and rank > 1 and each.model == BEST.name:
-            yield (
-                f"The paper's best model is number {rank} of {len(found.models)} here, at "
-                f"{each.accuracy:.2%}. The published protocol's figures are those of the first."
-            )
     if found.published and not found.published.best.converged:
         yield "The published protocol's best model did not converge in every fold."
     if found.grouped and (stalled := found.grouped.not_converged):

@@ -17,7 +17,6 @@ from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import (
     FunctionTransformer,
-    MinMaxScaler,
     Normalizer,
     QuantileTransformer,
     StandardScaler,
@@ -34,7 +33,6 @@ def scaler(scaling: str, rows: int) -> Pipeline:
     """Unfitted preparation for this many training rows. Missing values become the median."""
     step = {
         "raw": "passthrough",
-        "min-max": MinMaxScaler(),
         "normalised": Normalizer(),
         "standard": StandardScaler(),
         "log": make_pipeline(FunctionTransformer(_signed_log), StandardScaler()),

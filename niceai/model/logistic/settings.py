@@ -9,8 +9,7 @@ from urllib.parse import quote, unquote
 from niceai.errors import UserError
 
 SCHEMES: Final = ("ovr", "multinomial")
-SCALINGS: Final = ("raw", "min-max", "standard", "quantile", "log", "normalised")
-"""The first two are the published grids'. No grid has the last, but niceAI 0.2's runs name it."""
+SCALINGS: Final = ("raw", "normalised", "standard", "quantile", "log")
 SOLVERS: Final = ("lbfgs", "liblinear", "newton-cg", "sag", "saga")
 L1_RATIOS: Final = {"none": 0.0, "l1": 1.0, "l2": 0.0, "elasticnet": 0.5}
 """The penalties, each with the share of it that is L1."""

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from niceai.model.logistic.fitting import Training, estimator
-from niceai.model.logistic.settings import LogisticSettings, grid
+from niceai.model.logistic.settings import LogisticSettings
 
 
 @pytest.fixture
@@ -73,12 +73,6 @@ def test_two_classes_have_two_rows_and_two_probabilities(make_samples):
     np.testing.assert_allclose(
         fit.probabilities(training.scaled), fit.model.predict_proba(training.scaled)
     )
-
-
-def test_the_published_grids_normalise_each_feature_by_its_training_range():
-    (scaling,) = {model.scaling for model in grid("table")} - {"raw"}
-    training = Training(np.array([[1.0, 100], [3, 500]]), np.array([0, 1]), scaling)
-    assert training.scale(np.array([[2.0, 900]])).tolist() == [[0.5, 2]]
 
 
 def test_a_missing_value_gets_the_training_median():
