@@ -67,12 +67,23 @@ def test_it_opens_whole(released, way, tmp_path):
         now = observed(study, then["rows"], then["case_id"])
         assert sessions.sign_in(study, "reader-1", then["password"])
         assert released != "0001" or not settings.get(study).ask_diagnosis
-        (fault,) = integrity.check(study, SYSTEM)
-    assert "network" in fault
+        faults = integrity.check(study, SYSTEM)
+    # The model lacks its network, and so does the polyp finder, which came with format 0002.
+    assert ["network" in fault for fault in faults] == [True] * (1 if released == "0001" else 2)
     # Format 0002 gave every study its secret, and wrote down that it asks for no diagnosis.
     then["rows"]["settings"] += 2 if released == "0001" else 0
     assert now.pop("figures") == pytest.approx(then["figures"], abs=1e-6)
     assert now == {key: then[key] for key in now}
+
+
+@pytest.mark.parametrize("released", FORMATS[1:])
+def test_a_locked_analysis_gives_the_figures_that_it_gave(released, tmp_path):
+    stored = ROOT / "tests" / "released" / f"{released}.zip"
+    ZipFile(stored).extractall(tmp_path)
+    with closing(open_study(tmp_path)) as study:
+        now = evaluating.primary(study, SYSTEM, "C").to_dict()
+    for key, then in json.loads(stored.with_suffix(".json").read_text())["primary"].items():
+        assert now[key] == pytest.approx(then, abs=1e-9)
 
 
 def test_results_from_before_locks_existed_are_not_called_pre_specified(tmp_path):
