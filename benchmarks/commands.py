@@ -42,6 +42,7 @@ def time_commands(folder: Path, inputs: Path) -> None:
                 ("out/empty", ["model import out/model.zip"]),
             ]
         )
+        generated_work.stop_lettering_check(Path("out/restored"))
         shutil.rmtree("out")
 
 
