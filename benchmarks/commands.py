@@ -3,7 +3,7 @@
 import os
 import shutil
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import chdir, closing
 from pathlib import Path
 
@@ -17,15 +17,21 @@ from niceai.imaging.synthetic import Look, draw_clip, draw_frame
 from niceai.study.unchecked import lettering_check
 from niceai.study.workspace import open_study
 
+_ON_EVERY_PICTURE = (
+    *("export images", "export coco", "export voc", "export yolo"),
+    *("model adapt", "predict --dataset", "model check"),
+)
+"""Their time follows the number of pictures, so they are not timed again on a multiplied study."""
+
 
 def time_building(folder: Path) -> None:
     """Make `workspace` from the generated inputs, with the commands that work on every picture."""
     with chdir(folder):
         _run("workspace", "user add coordinator --role coordinator --password-stdin")
-        _time([("workspace", _building())])
+        _time({"workspace": _building()})
 
 
-def time_commands(folder: Path, inputs: Path) -> None:
+def time_commands(folder: Path, inputs: Path, *, multiplied: bool) -> None:
     """Finish the study in `workspace` for the pages, with all other commands."""
     with chdir(folder):
         Path("out").mkdir()
@@ -35,22 +41,21 @@ def time_commands(folder: Path, inputs: Path) -> None:
         cases = pd.read_csv(inputs / "cases.csv")
         tested = cases.loc[cases["dataset"] == "C", "case_id"].iloc[-2]
         changing = _changing(*cases.loc[0, ["case_id", "patient_id"]])
-        _time(
-            [
-                ("workspace", _finishing(tested, inputs / "grades.csv")),
-                ("out/restored", changing),
-                ("out/empty", ["model import out/model.zip"]),
-            ]
-        )
+        stages = {
+            "workspace": _finishing(tested, inputs / "grades.csv"),
+            "out/restored": changing,
+            "out/empty": ["model import out/model.zip"],
+        }
+        _time(stages, _ON_EVERY_PICTURE if multiplied else ())
         generated_work.stop_lettering_check(Path("out/restored"))
         shutil.rmtree("out")
 
 
-def _time(stages: list[tuple[str, Iterable[str]]]) -> None:
+def _time(stages: Mapping[str, Iterable[str]], skipped: tuple[str, ...] = ()) -> None:
     base = min(_run("workspace", "user list")[0] for _ in range(3))
     print(f"\n{'Command':<64}{'Seconds':>9}{'Ratio':>8}{'CPU':>8}{'Peak MB':>9}")
-    for workspace, commands in stages:
-        for command in commands:
+    for workspace, commands in stages.items():
+        for command in (each for each in commands if not each.startswith(skipped)):
             seconds, cpu, peak = _run(workspace, command)
             figures = f"{seconds:9.2f}{seconds / base:8.1f}{cpu:8.1f}{peak:9.0f}"
             print(f"{command[:63]:<64}{figures}", flush=True)
@@ -143,8 +148,8 @@ def _changing(case: str, patient: str) -> Iterator[str]:
         "restore out/study.zip",
         "round end 1",
         "model adapt --dataset C",
-        "model delete default-1",
         "model import out/model.zip",
+        "model delete default-1",
         "predict --dataset C",
         "model check --dataset C",
         "user change reader-1 --level expert",

@@ -36,7 +36,7 @@ def main() -> None:
             if not workspace.exists():
                 shutil.copytree(inputs / "workspace", workspace)
                 multiply(workspace, times)
-                time_commands(workspace.parent, inputs)
+                time_commands(workspace.parent, inputs, multiplied=times > 1)
             time_calls(workspace)
             time_pages(workspace)
         _time_large_panel(inputs, Path(scratch, "panel"))
@@ -46,8 +46,12 @@ def main() -> None:
 def _time_large_panel(inputs: Path, workspace: Path) -> None:
     print(f"\n=== {len(generated_study.LARGE_PANEL)} readers ===")
     shutil.copytree(inputs / "workspace", workspace)
-    command = ["--workspace", str(workspace), "import", "grades", str(inputs / "panel.csv")]
-    subprocess.run([*harness.NICEAI, *command], check=True, capture_output=True)
+    for command in (
+        ["import", "grades", str(inputs / "panel.csv")],
+        *(["dataset", "phase", name, "open"] for name in "BC"),
+    ):
+        niceai = [*harness.NICEAI, "--workspace", str(workspace)]
+        subprocess.run([*niceai, *command], check=True, capture_output=True)
     time_agreement(workspace)
 
 
