@@ -43,7 +43,7 @@ from niceai.study.unchecked import model_files, model_inputs
 from niceai.study.workspace import Study, open_study
 
 REFERENCE = "straightforward"
-TARGETS = {"published": 4, "default": 3}
+TARGETS = {"published": 4, "default": 4}
 
 
 def generate(folder: Path, sizes: dict[str, int], frame_size: tuple[int, int]) -> Study:

@@ -187,8 +187,11 @@ def _convex_below(
     rows: NDArray[np.intp], values: NDArray[np.intp], height: int
 ) -> NDArray[np.float64]:
     """For every row, the greatest convex function under these values; infinite beyond them."""
+    # Most points are not even below the line between their neighbours, and need no loop.
+    rise, run, corner = np.diff(values), np.diff(rows), np.ones(len(rows), dtype=bool)
+    corner[1:-1] = rise[:-1] * run[1:] < rise[1:] * run[:-1]
     hull: list[tuple[int, int]] = []
-    for x, y in zip(rows.tolist(), values.tolist(), strict=True):
+    for x, y in zip(rows[corner].tolist(), values[corner].tolist(), strict=True):
         while len(hull) > 1:
             (x0, y0), (x1, y1) = hull[-2:]
             if (y1 - y0) * (x - x0) < (y - y0) * (x1 - x0):

@@ -102,9 +102,9 @@ class Network:
         grid = self.patches(batch)
         pooled = grid.mean(dim=(2, 3))
         deep = grid.amax(dim=(2, 3)) if recipe.pooling == "max" else pooled
-        coarse = torch.nn.functional.adaptive_avg_pool2d(
-            grid, min(recipe.grid_side, grid.shape[-1])
-        )
+        coarse = grid
+        if recipe.grid_side < grid.shape[-1]:
+            coarse = torch.nn.functional.adaptive_avg_pool2d(grid, recipe.grid_side)
         parts = (deep, pooled, coarse.permute(0, 2, 3, 1).half().contiguous())
         arrays = [part.cpu().numpy() for part in parts]
         return [Activation(*case) for case in zip(*arrays, strict=True)]

@@ -1,6 +1,7 @@
 """pyradiomics' 93 features of a masked grey image: 2D, with a bin width of 25."""
 
 import logging
+from functools import reduce
 from importlib import import_module
 from typing import Any
 
@@ -40,6 +41,12 @@ class _BinnedOnce:
         self.coefficients.update(grayLevels=levels, Ng=int(levels[-1]))
         binned: NDArray[np.int64] = self.settings["binned"]
         return binned
+
+    @staticmethod
+    def _moment(values: Floats, moment: int) -> Floats:
+        """By multiplying: NumPy's third and fourth powers are far slower."""
+        centred = values - values.mean(axis=1, keepdims=True)
+        return np.asarray(reduce(np.multiply, [centred] * moment).mean(axis=1))
 
     @classmethod
     def getFeatureNames(cls) -> dict[str, bool]:
