@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Sequence
+from datetime import UTC, datetime
 from typing import Annotated, Literal
 
 import typer
@@ -155,6 +156,10 @@ def seen(
         list[str] | None,
         typer.Option(help=f"One of {', '.join(_SEEN)}; repeat it for several. By default, all."),
     ] = None,
+    when: Annotated[
+        datetime | None,
+        typer.Option(formats=["%Y-%m-%d", "%Y-%m-%d %H:%M"], help="In UTC. By default, now."),
+    ] = None,
     yes: Yes = False,
 ) -> None:
     """Record that these people saw a dataset on another's screen. It cannot be undone."""
@@ -165,8 +170,10 @@ def seen(
         raise UserError(f"--what takes {', '.join(_SEEN)}; not {unknown[0]}.")
     materials = [Material[_SEEN[word]] for word in what or _SEEN]
     study, user = context.current()
-    _warn(spoiling.by_exposure(study, user, name, people, materials), yes)
-    blindness.record_seen(study, user, name, people, materials)
+    since = when and when.replace(tzinfo=UTC)
+    lost = blindness.work_lost(study, user, name, people, materials, since)
+    _warn([lost, *spoiling.by_exposure(study, user, name, people, materials)], yes)
+    blindness.record_seen(study, user, name, people, materials, since)
     context.say(f"Recorded that {', '.join(people)} saw the {', '.join(materials)} of {name}.")
 
 

@@ -20,6 +20,7 @@ _HARMLESS = (
     "phase changed",
     "dataset reopened",
     "exposure",
+    "exposure backdated",
     "kept blind",
     "no longer kept blind",
     "reader assigned",

@@ -1,18 +1,32 @@
 """Who is still blind to a dataset, and what a coordinator can do about it."""
 
+from collections import Counter
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, datetime
 
-from sqlalchemy import select
+from sqlalchemy import select, update
+from sqlalchemy.orm import Session
 
-from niceai.errors import UserError
-from niceai.store.tables import Blindfold, Exposure, KeptBlind, User
+from niceai.errors import UserError, counted
+from niceai.store.tables import (
+    Blindfold,
+    Case,
+    Consensus,
+    Exposure,
+    KeptBlind,
+    Read,
+    Revote,
+    User,
+    now,
+)
 from niceai.study import access
 from niceai.study.actor import Actor, require_coordinator
-from niceai.study.blinding import UNBLINDING, DatasetAccess, Material
+from niceai.study.blinding import TELLING, UNBLINDING, DatasetAccess, Material
 from niceai.study.unchecked import audit, exposures, user_rows
 from niceai.study.workspace import Study
+
+_WORK = {Read: "read", Consensus: "decision", Revote: "re-vote"}
 
 
 @dataclass(frozen=True)
@@ -65,18 +79,86 @@ def keep_blind(
 
 
 def record_seen(
-    study: Study, user: Actor, dataset: str, names: Iterable[str], materials: Collection[Material]
+    study: Study,
+    user: Actor,
+    dataset: str,
+    names: Iterable[str],
+    materials: Collection[Material],
+    since: datetime | None = None,
 ) -> None:
-    """Record that these people have seen this elsewhere, such as on another's screen.
+    """Record that these people saw this elsewhere, such as on another's screen, then or just now.
 
-    It counts from now and cannot be undone. Show `spoiling.by_exposure` first.
+    It cannot be undone. Show `work_lost` and `spoiling.by_exposure` first.
     """
     if not UNBLINDING.intersection(materials):
         raise UserError("Say what was seen. Images and counts leave a person blind.")
+    if since and since > now():
+        raise UserError(f"That time is still to come: it is now {now():%Y-%m-%d %H:%M} in UTC.")
     with study.write() as session:
         dataset_id = _managed(study, user, dataset).dataset_id
         people = [user_rows.named(session, name).id for name in names]
         exposures.expose(session, user, people, dataset_id, materials)
+        if since is None:
+            return
+        later = update(Exposure).filter_by(dataset_id=dataset_id).where(Exposure.at > since)
+        later = later.where(Exposure.user_id.in_(people), Exposure.material.in_(materials))
+        session.execute(later.values(at=since))
+        told = {"users": people, "saw": sorted(materials), "since": since.isoformat()}
+        audit.record(session, user, "exposure backdated", dataset_id=dataset_id, after=told)
+        done = _done_since(session, dataset_id, people, materials, since)
+        for row in done:
+            row.blind = False
+        for case_pk in sorted({row.case_pk for row in done}):
+            audit.record(
+                session,
+                user,
+                "case with work that was not blind",
+                dataset_id=dataset_id,
+                case_pk=case_pk,
+            )
+
+
+def work_lost(
+    study: Study,
+    user: Actor,
+    dataset: str,
+    names: Iterable[str],
+    materials: Collection[Material],
+    since: datetime | None,
+) -> str:
+    """What `record_seen` would do to the work that is saved already, as a sentence."""
+    dataset_id = _managed(study, user, dataset).dataset_id
+    if since is None:
+        return "It counts from now, so saved work stays blind. If it was earlier, say when."
+    with study.read() as session:
+        people = [user_rows.named(session, name).id for name in names]
+        done = Counter(map(type, _done_since(session, dataset_id, people, materials, since)))
+    lost = ", ".join(counted(done[kind], name) for kind, name in _WORK.items() if done[kind])
+    when = f"{since.astimezone(UTC):%Y-%m-%d %H:%M} UTC"
+    if not lost:
+        return f"It counts from {when}, and spoils nothing that was saved since."
+    return f"It counts from {when}. No longer blind, and left out of the statistics: {lost}."
+
+
+def _done_since(
+    session: Session,
+    dataset_id: int,
+    people: Collection[int],
+    materials: Collection[Material],
+    since: datetime,
+) -> list[Read | Consensus | Revote]:
+    """Their work that passed for blind. Nobody knows when an imported read was made."""
+    here = select(Case.id).filter_by(dataset_id=dataset_id)
+    reads = select(Read).filter_by(blind=True, source="typed").where(Read.case_pk.in_(here))
+    found: list[Read | Consensus | Revote] = [
+        *session.scalars(reads.where(Read.user_id.in_(people), Read.entered_at >= since))
+    ]
+    if TELLING.intersection(materials):
+        for table, who in ((Consensus, Consensus.present), (Revote, Revote.voters)):
+            held = select(table, who).filter_by(blind=True).where(table.case_pk.in_(here))
+            rows = session.execute(held.where(table.created_at >= since))
+            found += [row for row, ids in rows if not set(ids).isdisjoint(people)]
+    return found
 
 
 def _managed(study: Study, user: Actor, dataset: str) -> DatasetAccess:

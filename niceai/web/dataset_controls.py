@@ -1,5 +1,7 @@
 """Controls for a dataset's phase, its use for practice, and who is blind to it."""
 
+from datetime import UTC
+
 import pandas as pd
 import streamlit as st
 
@@ -161,13 +163,18 @@ def _offer_changes(study: Study, user: Actor, dataset: str, everyone: list[str])
             [material for material in Material if material in UNBLINDING],
             key=f"seen elsewhere {dataset}",
         )
+        when = st.datetime_input(
+            "When (UTC), if not just now", None, key=f"seen when {dataset}", width=220
+        )
+        since = when and when.replace(tzinfo=UTC)
         actions.button(
             "Record that they saw it",
             chosen,
-            lambda: blindness.record_seen(study, user, dataset, names, seen),
+            lambda: blindness.record_seen(study, user, dataset, names, seen, since),
             confirm=lambda: [
                 f"This records that {who} saw the {', '.join(seen)} of dataset {dataset}. It "
-                "cannot be undone. Reads and decisions already saved still count as blind.",
+                "cannot be undone.",
+                blindness.work_lost(study, user, dataset, names, seen, since),
                 *spoiling.by_exposure(study, user, dataset, names, seen),
             ],
             done=f"Recorded as an exposure of {who}.",

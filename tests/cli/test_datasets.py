@@ -61,7 +61,9 @@ def test_keeping_blind_and_recording_a_sight(niceai):
         ("reader-2", True, []),
         ("reader-3", False, []),
     ]
+    assert "from 2020-01-02 00:00 UTC" in niceai("seen C reader-1 --when 2020-01-02").stderr
     shown = niceai("blindness C")
+    assert "2020-01-02" in shown.stdout
     assert "AI output" in shown.stdout
     assert "Because of what has been seen" in shown.stderr
 

@@ -1,10 +1,13 @@
 """Unfinished work is named before an exposure spoils it, and afterwards."""
 
+from datetime import timedelta
+
 import pytest
+from sqlalchemy import select
 
 from niceai.errors import UserError
-from niceai.store.tables import Blindfold
-from niceai.study import access, audit_log, blindness, datasets, meeting, spoiling
+from niceai.store.tables import Blindfold, Consensus, Read, now
+from niceai.study import access, audit_log, blindness, cases, datasets, meeting, spoiling
 from niceai.study.actor import SYSTEM, NotAllowed
 from niceai.study.blinding import Material, Phase
 from niceai.study.reading import assignments
@@ -119,3 +122,41 @@ def test_a_sight_of_anothers_screen(study, coordinator, readers):
     assert len(so_far(study, coordinator)) == 3
     # Being recorded as exposed shows them nothing.
     assert not access.permits(study, readers[0])["C"].allows(HISTOLOGY)
+
+
+def test_an_earlier_sight_spoils_what_they_have_done_since(study, coordinator, readers):
+    one, two, _ = readers
+    seen_at, hour = now() - timedelta(days=1), timedelta(hours=1)
+    early, late, sheet, elsewhere = (add_case(study, dataset=name) for name in "CCCB")
+    add_read(study, early, one, entered_at=seen_at - hour)
+    add_read(study, early, one, (2,) * 6, entered_at=seen_at + hour)
+    add_read(study, late, one, entered_at=seen_at + hour)
+    add_read(study, late, two, entered_at=seen_at + hour)
+    add_read(study, sheet, one, source="imported")
+    add_read(study, elsewhere, one)
+    add_consensus(study, early, present=[one.id, two.id], created_at=seen_at - hour)
+    add_consensus(study, late, present=[one.id, two.id])
+    add_consensus(study, sheet, present=[two.id])
+
+    def blind(table):
+        with study.read() as session:
+            return list(session.scalars(select(table.blind).order_by(table.id)))
+
+    def record(material, since):
+        said = blindness.work_lost(study, coordinator, "C", [one.name], [material], since)
+        blindness.record_seen(study, coordinator, "C", [one.name], [material], since)
+        return said
+
+    with pytest.raises(UserError, match="still to come"):
+        record(READS, now() + hour)
+    assert "stays blind" in record(READS, None)
+    assert all(blind(Read))
+    assert record(READS, seen_at).endswith("statistics: 2 reads.")
+    assert blind(Read) == [True, False, False, True, True, True]
+    assert all(blind(Consensus))
+    assert record(HISTOLOGY, seen_at).endswith("statistics: 1 decision.")
+    assert blind(Consensus) == [True, False, True]
+    assert "spoils nothing" in record(HISTOLOGY, seen_at + hour)
+    assert seen_at in [each.since for each in blindness.listed(study, SYSTEM, "C")]
+    counted = cases.counted_reads(study, SYSTEM, "C")
+    assert counted.loc[counted["user_id"] == one.id, "case_pk"].tolist() == [early.id, sheet.id]

@@ -7,7 +7,8 @@ from enum import StrEnum
 from sqlalchemy import select
 
 from niceai.box import Box, median_on_frame
-from niceai.store.tables import Case, Consensus, Read, Revote, Vote
+from niceai.ids import PatientIds
+from niceai.store.tables import Case, Consensus, Patient, Read, Revote, Vote
 from niceai.study import questions
 from niceai.study.actor import Actor
 from niceai.study.meeting.agenda import (
@@ -16,7 +17,6 @@ from niceai.study.meeting.agenda import (
     DecisionState,
     agenda,
     is_withheld,
-    withheld_ids,
 )
 from niceai.study.meeting.quorum import QuorumCounts, quorum_counts
 from niceai.study.meeting.screen import Revision, ShownRevote
@@ -77,12 +77,15 @@ class MeetingRecord:
 
 def tally(study: Study, user: Actor, dataset: str) -> MeetingCounts:
     listed = agenda(study, user, dataset)
-    return _tally(study, listed, _histories(study, listed))
+    return _tally(study, listed, _histories(study, listed, PatientIds(())))
 
 
 def record(study: Study, user: Actor, dataset: str) -> MeetingRecord:
     listed = agenda(study, user, dataset)
-    histories = _histories(study, listed)
+    with study.read() as session:
+        # Minutes leave the study, so whoever downloads them, no reason has a patient's id.
+        withheld = PatientIds(session.scalars(select(Patient.patient_id)))
+    histories = _histories(study, listed, withheld)
     names, disputes = (listed.cases[column].to_dict() for column in ("name", "reasons"))
     names |= {alias: alias for alias in names.keys() & chosen_cases.with_telling_ids(study)}
     in_dataset = Case.dataset_id == listed.permit.dataset_id
@@ -142,7 +145,7 @@ def _box_origin(
     return BoxOrigin.IMPORTED if box == imported else BoxOrigin.DRAWN, None
 
 
-def _histories(study: Study, listed: Agenda) -> dict[str, list[Revision]]:
+def _histories(study: Study, listed: Agenda, withheld: PatientIds) -> dict[str, list[Revision]]:
     """By alias, in the agenda's order."""
     query = (
         select(Case.alias, Consensus).join(Case).where(Case.dataset_id == listed.permit.dataset_id)
@@ -150,7 +153,6 @@ def _histories(study: Study, listed: Agenda) -> dict[str, list[Revision]]:
     found: dict[str, list[Revision]] = {}
     with study.read() as session:
         labels = user_rows.reader_labels(session, hide_names=listed.permit.hides_names)
-        withheld = withheld_ids(session, listed.permit)
         for alias, row in session.execute(query.order_by(Consensus.revision)):
             revision = Revision.stored(row, listed.permit, labels, withheld)
             found.setdefault(alias, []).append(revision)

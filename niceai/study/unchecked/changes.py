@@ -50,7 +50,10 @@ _OF_A_DATASET = {
         ("reads imported", "read saved", "read revised", "consensus recorded", "consensus revised"),
         ChangeKind.READS,
     ),
-    **dict.fromkeys(("adjudication recorded", "adjudication revised"), ChangeKind.READS),
+    **dict.fromkeys(
+        ("adjudication recorded", "adjudication revised", "case with work that was not blind"),
+        ChangeKind.READS,
+    ),
     **dict.fromkeys(
         ("areas blacked out", "black-out undone", "tissue restored", "cut made", "cut undone"),
         ChangeKind.CORRECTION,

@@ -8,9 +8,10 @@ from niceai.box import Box
 from niceai.errors import NothingYet, UserError
 from niceai.report import account
 from niceai.report import lock as wording
-from niceai.store.tables import Case, Image, Job, LockedCase
-from niceai.study import access, accounts, datasets, settings
+from niceai.store.tables import Case, Image, Job, LockedCase, now
+from niceai.study import access, accounts, blindness, datasets, settings
 from niceai.study.actor import SYSTEM, NotAllowed, Role
+from niceai.study.blinding import Material
 from niceai.study.casework import deleting, details, erasing, excluding, moving
 from niceai.study.evaluation import cohort, comparators, evaluating, locks, mistakes, reasons
 from niceai.study.explaining import case as explaining
@@ -83,6 +84,20 @@ def test_the_primary_analysis_survives_all_that_is_done_later(trained, tmp_path)
     said = json.dumps(found.primary.to_dict())
     assert "patient-67001" not in said
     assert "B's eyes" not in said
+
+
+def test_reads_that_turn_out_not_to_have_been_blind_are_a_change_since_the_lock(trained):
+    before = now()
+    builders.add_read(trained, case(trained, "C-004"), person(trained, "reader-1"), [5, 1] * 3)
+    first = evaluating.evaluate(trained, SYSTEM, "C")
+    blindness.record_seen(trained, SYSTEM, "C", ["reader-1"], [Material.HISTOLOGY], before)
+    found = evaluating.analyses(trained, SYSTEM, "C")
+    assert figures(found.primary) == figures(first) != figures(found.post_hoc)
+    (marked,) = found.primary.scope.lock.changes
+    assert (wording.what(marked), marked.cases) == (
+        "1 case with work that was not blind",
+        ("C-004",),
+    )
 
 
 def test_an_erased_patient_leaves_the_primary_analysis_which_stays_primary(trained):

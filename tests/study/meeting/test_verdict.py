@@ -32,7 +32,7 @@ def test_the_replay_says_when_the_ai_has_no_answer(trained):
     assert (found.ai, wording.ai_call(found)) == (None, "No answer. No polyp.")
 
 
-def test_a_guest_reads_no_patient_id_in_a_comment_or_a_reason(study, readers, coordinator, guest):
+def test_no_patient_id_reaches_a_guest_or_the_minutes(study, readers, coordinator, guest):
     case = builders.add_case(study, "B", patient_id="7654321")
     builders.add_read(study, case, readers[0], comment="as in 7654321")
     builders.add_consensus(study, case, reason="as in 7654321")
@@ -40,5 +40,5 @@ def test_a_guest_reads_no_patient_id_in_a_comment_or_a_reason(study, readers, co
     for user, said in ((guest, "as in [patient id]"), (coordinator, "as in 7654321")):
         shown = meeting.meeting_case(study, user, case.alias)
         (minute,) = meeting.record(study, user, "B").minutes
-        assert shown.opinions[0].comment == said
-        assert shown.standing.reason == minute.revision.decision.reason == said
+        assert shown.opinions[0].comment == shown.standing.reason == said
+        assert minute.revision.decision.reason == "as in [patient id]"
