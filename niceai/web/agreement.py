@@ -21,6 +21,8 @@ from niceai.web.text import plain
 from niceai.web.widgets import chart, reporting, table
 
 _PICTURES = 12
+_PAIRS_AT_ONCE = 15
+"""Those of six readers. A larger panel is shown one reader's pairs at a time."""
 
 
 def show_headline(result: BetweenReaders, answers: AnswerAgreement) -> None:
@@ -84,13 +86,17 @@ def choose_measure(result: BetweenReaders) -> str:
 def explore_pairs(study: Study, user: Actor, result: BetweenReaders) -> None:
     """The heatmap, the 5 × 5 table of the cell last clicked, and the cases of a cell of that."""
     pairs, categories = list(result.grades.pairs), list(result.ratings)
-    # A click holds a position, which means something else among other readers or cases.
-    scope = f"{result.datasets} {list(result.readers.values())}"
-    st.session_state.setdefault(f"pairs {scope}", (0, 0))
     left, right = st.columns([3, 2], gap="large")
+    with left, st.container(horizontal=True, vertical_alignment="bottom"):
+        measure, whose = choose_measure(result), None
+        if len(pairs) > _PAIRS_AT_ONCE:
+            whose = st.selectbox("Pairs with", result.readers, width=200)
+            pairs = [pair for pair in pairs if whose in pair]
+    # A click holds a position, which means something else among other readers or cases.
+    scope = f"{result.datasets} {list(result.readers.values())} {whose}"
+    st.session_state.setdefault(f"pairs {scope}", (0, 0))
     with left:
-        measure = choose_measure(result)
-        heatmap = figures.pairwise_heatmap(result.grades, measure)
+        heatmap = figures.pairwise_heatmap(result.grades, pairs, measure)
         with st.container(height=400 if len(pairs) > 6 else "content", border=False):
             row, column = _clicked(heatmap, "pairs", f"pairs {scope}") or (0, 0)
         st.caption(f"{MEASURES[measure].meaning} Click a cell for its table of grades.")

@@ -322,6 +322,23 @@ def test_nothing_telling_reaches_the_projector_until_the_dataset_is_open(served,
     expect(page.locator(".history")).to_contain_text("not blind")
 
 
+def test_a_large_panel_is_shown_one_readers_pairs_at_a_time(served, open_page):
+    study, readers, server = served
+    panel = [*readers, *(add_user(study, f"member-{number}") for number in range(4))]
+    for grade in (1, 2, 3, 5):
+        case = add_case(study, "panel")
+        for reader in panel:
+            add_read(study, case, reader, [6 - grade if reader is panel[-1] else grade] * 6)
+    assign(study, "panel", *panel)
+    set_phase(study, "panel", "adjudicating")
+    page = open_page(server.url, "reader-1")
+    harness.visit(page, f"{server.url}/agreement?dataset=panel")
+    expect(page.get_by_text("Surface, Type 1: 1.000")).to_be_visible()
+    pick(page, page.get_by_role("combobox", name="Pairs with"), "member-3")
+    expect(page.get_by_text("Surface, Type 1: -1.000")).to_be_visible()
+    expect(page.locator(".js-plotly-plot").first.locator(".point")).to_have_count(6 * 6)
+
+
 def test_the_agreement_page_lists_the_cases_of_a_cell(served, open_page):
     study, readers, server = served
     url = server.url

@@ -19,19 +19,18 @@ _CLEAR = "rgba(0, 0, 0, 0)"
 _SYMBOLS = ("circle", "square", "triangle-up", "cross", "x", "triangle-down")
 
 
-def pairwise_heatmap(result: CategoryAgreement, measure: str = "spearman") -> go.Figure:
-    """Pairs of readers by categories. A point's `x` and `y` are their positions in `result`."""
+def pairwise_heatmap(
+    result: CategoryAgreement, pairs: Sequence[tuple[str, str]], measure: str = "spearman"
+) -> go.Figure:
+    """These pairs of readers by categories. A point's `y` and `x` are their positions."""
     spec = MEASURES[measure].spec.replace(".3", ".2").replace(".1", ".0")
-    cells = [
-        [found.pairs[pair][measure] for found in result.categories.values()]
-        for pair in result.pairs
-    ]
+    cells = [[found.pairs[pair][measure] for found in result.categories.values()] for pair in pairs]
     figure = _grid(
         [[cell.value for cell in row] for row in cells],
         [[_short(cell, spec) for cell in row] for row in cells],
         [[_long(cell, MEASURES[measure].spec) for cell in row] for row in cells],
         [LABELS[category].replace(", ", "<br>") for category in result.categories],
-        ["<br>".join(map(label, pair)) for pair in result.pairs],
+        ["<br>".join(map(label, pair)) for pair in pairs],
         top=1,
     )
     figure.update_xaxes(side="top")

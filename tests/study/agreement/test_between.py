@@ -129,7 +129,7 @@ def test_next_to_nothing_is_worded_as_undefined(study, readers, count, grades):
     assert tables[0].words().iloc[0, 1].startswith("undefined: ")
     assert "nan" not in "".join(worded.words().to_string() for worded in tables).lower()
     assert figures.forest(found.grades).data
-    assert figures.pairwise_heatmap(found.grades).data
+    assert figures.pairwise_heatmap(found.grades, list(found.grades.pairs)).data
 
 
 def test_the_table_of_a_pair_has_the_first_reader_in_its_rows(study, cases):
