@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from functools import partial
-from itertools import chain, islice
+from itertools import chain, islice, repeat
 from typing import TypeVar
 
 import psutil
@@ -64,7 +64,9 @@ def _in_order(
 ) -> Iterator[R]:
     rest = iter(items)
     waiting: deque[Future[list[R]]] = deque()
-    while batch := list(islice(rest, size)):
+    # Workers that start in step would all reach the part that holds Python's lock at once.
+    sizes = chain((-(-size * turn // workers) for turn in range(1, workers)), repeat(size))
+    while batch := list(islice(rest, next(sizes))):
         waiting.append(pool.submit(work, batch))
         if len(waiting) > 2 * workers:
             yield from waiting.popleft().result()

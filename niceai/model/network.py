@@ -71,7 +71,7 @@ class Network:
             raise UserError("The file of the model's network is damaged.") from error
         self.channels = sum(net.feature_info[layer]["num_chs"] for layer in recipe.layers)
         _fold_batch_norms(net.eval())
-        _convolve_linears(net)
+        _quicken_transformer(net)
         self._net = net.to(DEVICE, torch.float32, memory_format=torch.channels_last)
         self._recipe = recipe
         if DEVICE.type == "cuda":
@@ -138,9 +138,17 @@ class _Pointwise(torch.nn.Module):
         return answer.permute(0, 2, 3, 1)[:, 0]
 
 
-def _convolve_linears(net: torch.nn.Module) -> None:
+class _GeluInPlace(torch.nn.Module):
+    def forward(self, values: torch.Tensor) -> torch.Tensor:
+        result: torch.Tensor = torch.ops.aten.gelu_(values)
+        return result
+
+
+def _quicken_transformer(net: torch.nn.Module) -> None:
     """The same sums. torch gives convolutions to oneDNN, which is much faster on AMD's cores."""
     for module in list(net.modules()):
         for name, child in module.named_children():
             if isinstance(child, torch.nn.Linear):
                 setattr(module, name, _Pointwise(child))
+            elif isinstance(child, torch.nn.GELU):
+                setattr(module, name, _GeluInPlace())
