@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple
 
 from sqlalchemy import select
@@ -12,6 +13,9 @@ from niceai.study import access, datasets
 from niceai.study.actor import Actor, require_coordinator
 from niceai.study.blinding import Material
 from niceai.study.workspace import Study
+
+_nearest = lru_cache(2)(nearest)
+"""It compares every pair, and a page asks again at each click."""
 
 
 class ImageInUse(NamedTuple):
@@ -63,8 +67,10 @@ def lookalikes(new: Iterable[ImageInUse], old: Iterable[ImageInUse] = ()) -> lis
             if each.fingerprint:
                 seen.setdefault((each.sha256, each.dataset, each.file_name), each)
     images = list(seen.values())
-    near = nearest(
-        [each.fingerprint or "" for each in images], [each.dataset for each in images], start
+    near = _nearest(
+        tuple(each.fingerprint or "" for each in images),
+        tuple(each.dataset for each in images),
+        start,
     )
     first_use = {(each.sha256, each.dataset): j for j, each in reversed(list(enumerate(images)))}
     found = []
