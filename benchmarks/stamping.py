@@ -196,6 +196,8 @@ def _text(chance: random.Random, kind: str) -> str:
 
 @cache
 def _font(name: str, size: int) -> ImageFont.FreeTypeFont:
+    if name not in _font_files():
+        raise SystemExit(f"The font {name} is missing. The top of {__file__} lists the packages.")
     return ImageFont.truetype(_font_files()[name], size)
 
 

@@ -23,3 +23,7 @@ def fail(study, user, progress):
 def die(study, user, progress):
     (study.folder / "dying").touch()
     os._exit(9)
+
+
+def crash(study, user, progress):
+    raise RuntimeError("A fault of ours.")

@@ -77,10 +77,16 @@ def start(
         session.add(job)
         audit.record(session, user, "job started", after=kind)
     command = [sys.executable, "-P", "-m", "niceai.study.worker", str(study.folder), str(job.id)]
-    process = subprocess.Popen(
-        command, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, **_APART
-    )
-    threading.Thread(target=process.wait, daemon=True).start()
+    streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE}
+    process = subprocess.Popen(command, text=True, errors="replace", **streams | _APART)
+    threading.Thread(target=_pass_on_errors, args=[process], daemon=True).start()
+
+
+def _pass_on_errors(process: subprocess.Popen[str]) -> None:
+    """Were the job to hold our own stream open, a script that reads it would wait for the job."""
+    with process:
+        for line in process.stderr or ():
+            print(line, end="", file=sys.stderr)
 
 
 def status(study: Study, user: Actor, kind: str) -> Status | None:

@@ -1,4 +1,6 @@
 import os
+import subprocess
+import sys
 import time
 
 import pytest
@@ -43,6 +45,28 @@ def test_a_failure_is_told_only_to_whoever_started_it(study, coordinator):
     assert wait(study, coordinator, lambda s: not s.active).error == "Case 7 has no box."
     other = jobs.status(study, add_user(study, "other", Role.COORDINATOR), "test")
     assert (other.state, other.error) == (JobState.FAILED, None)
+
+
+def test_a_script_that_reads_a_commands_output_does_not_wait_for_its_job(study, coordinator):
+    code = (
+        "import pathlib, sys; from niceai.study import actor, jobs, workspace; "
+        "from tests import slow_work; study = workspace.open_study(pathlib.Path(sys.argv[1])); "
+        "jobs.start(study, actor.SYSTEM, 'test', slow_work.spin)"
+    )
+    subprocess.run([sys.executable, "-c", code, study.folder], capture_output=True, check=True)
+    assert wait(study, coordinator, lambda s: s.done > 0).active
+    jobs.cancel(study, coordinator, "test")
+    assert wait(study, coordinator, lambda s: not s.active).state is JobState.CANCELLED
+
+
+def test_an_unexpected_fault_reaches_the_log(study, coordinator, capsys):
+    jobs.start(study, coordinator, "test", slow_work.crash)
+    assert "server's log" in wait(study, coordinator, lambda s: not s.active).error
+    logged = ""
+    while "A fault of ours." not in logged:
+        logged += capsys.readouterr().err
+        time.sleep(0.05)
+    assert "Traceback" in logged
 
 
 def test_a_killed_job_shows_as_interrupted(study, coordinator, monkeypatch):

@@ -3,7 +3,7 @@
 import json
 import sys
 from pathlib import Path
-from types import SimpleNamespace
+from unittest.mock import MagicMock
 
 import streamlit as st
 
@@ -14,7 +14,7 @@ from niceai.web.session import served_study
 from tests.needs import ROOT
 
 LOG = "actions.jsonl"
-NO_PROCESSES = SimpleNamespace(DEVNULL=None, Popen=lambda *_, **__: SimpleNamespace(wait=int))
+NO_PROCESSES = MagicMock()
 
 
 def tell(action, outcome):
