@@ -4,8 +4,9 @@ from collections import Counter
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from typing import Any
 
-from sqlalchemy import select, update
+from sqlalchemy import Select, select, update
 from sqlalchemy.orm import Session
 
 from niceai.errors import UserError, counted
@@ -155,7 +156,7 @@ def _done_since(
     ]
     if TELLING.intersection(materials):
         for table, who in ((Consensus, Consensus.present), (Revote, Revote.voters)):
-            held = select(table, who).filter_by(blind=True).where(table.case_pk.in_(here))
+            held: Select[Any, Any] = select(table, who).where(table.blind, table.case_pk.in_(here))
             rows = session.execute(held.where(table.created_at >= since))
             found += [row for row, ids in rows if not set(ids).isdisjoint(people)]
     return found

@@ -77,8 +77,15 @@ def start(
         session.add(job)
         audit.record(session, user, "job started", after=kind)
     command = [sys.executable, "-P", "-m", "niceai.study.worker", str(study.folder), str(job.id)]
-    streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE}
-    process = subprocess.Popen(command, text=True, errors="replace", **streams | _APART)
+    process = subprocess.Popen(
+        command,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.PIPE,
+        text=True,
+        errors="replace",
+        **_APART,
+    )
     threading.Thread(target=_pass_on_errors, args=[process], daemon=True).start()
 
 

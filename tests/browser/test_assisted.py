@@ -19,6 +19,7 @@ def press(page, name):
 
 
 def choose(page, name):
+    harness.settle(page)  # Until then, the last question's choices can be there too.
     page.get_by_role("radio", name=name, exact=True).click()
 
 
