@@ -12,6 +12,7 @@ from niceai.study.casework import details, moving
 from niceai.study.evaluation import locks
 from niceai.study.importing.cases import CaseOptions, import_cases
 from niceai.study.importing.upload import Upload
+from tests.browser.menus import pick
 from tests.browser.walk import world as has
 from tests.builders import PASSWORD
 from tests.pictures import clip, pixels, png, zipped
@@ -60,9 +61,7 @@ def choose(label, option):
     def step(page, _):
         menu = page.get_by_role("combobox", name=label).locator("visible=true").last
         several = menu.evaluate("menu => Boolean(menu.closest('.stMultiSelect'))")
-        menu.click()
-        menu.fill(option)
-        page.get_by_role("option", name=option).first.dispatch_event("click")
+        pick(page, menu, option)
         if several:  # Such a menu stays open.
             page.keyboard.press("Tab")
 
