@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Self
 
-from playwright.sync_api import Browser, Page, Playwright
+from playwright.sync_api import Browser, BrowserContext, Page, Playwright
 
 NICEAI = (sys.executable, "-m", "niceai.cli")
 _QUIET = (
@@ -21,6 +21,33 @@ _QUIET = (
     "--disable-quic",
     "--no-first-run",
 )
+# Streamlit's page says "notRunning" until the server has begun a run that it asked for. These bytes
+# are the protobuf tags of `BackMsg.rerun_script` and `ForwardMsg.script_finished`.
+_WATCH_RUNS = """{
+    const RERUN = 0x5a, FINISHED = 0x30, CUT_SHORT = 2, LONGEST_MS = 5000;
+    const heard = ({ data }) => {
+        const [tag, status] = new Uint8Array(data).slice(-2);
+        if (tag === FINISHED && status !== CUT_SHORT && status < 4) window.runAwaitedUntil = 0;
+    };
+    const send = WebSocket.prototype.send;
+    WebSocket.prototype.send = function (message) {
+        if (message[0] === RERUN) {
+            window.runAwaitedUntil = performance.now() + LONGEST_MS;
+            this.addEventListener("message", heard);
+        }
+        send.call(this, message);
+    };
+    // A widget asks for its run a drawing and a timer after the key or the click.
+    const turn = () => new Promise((go) => requestAnimationFrame(() => setTimeout(go)));
+    window.inputsAwaited = 0;
+    for (const input of ["keydown", "click"]) {
+        addEventListener(input, async () => {
+            window.inputsAwaited++;
+            await turn().then(turn);
+            window.inputsAwaited--;
+        }, true);
+    }
+}"""
 
 
 def chromium_path() -> str | None:
@@ -85,11 +112,17 @@ def sign_in(page: Page, url: str, name: str, password: str) -> None:
         page.get_by_role("button", name="Sign in").click()
 
 
+def watch_runs(context: BrowserContext) -> None:
+    """Let `settle` wait also for a run that a busy server has not yet begun."""
+    context.add_init_script(_WATCH_RUNS)
+
+
 def settle(page: Page) -> None:
     """Wait until Streamlit has run the page and drawn all of it."""
     page.wait_for_function(
         """() => document.querySelector('[data-test-script-state="notRunning"] .niceai-study')
-            && !document.querySelector('[data-testid="stSkeleton"], [data-stale="true"]')""",
+            && !document.querySelector('[data-testid="stSkeleton"], [data-stale="true"]')
+            && !window.inputsAwaited && !(performance.now() < window.runAwaitedUntil)""",
         polling="raf",
     )
 

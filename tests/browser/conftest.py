@@ -33,6 +33,7 @@ def open_page(browser):
     def opened(url, name=None, **options):
         context = browser.new_context(**{"viewport": {"width": 1366, "height": 768}} | options)
         context.set_default_timeout(PATIENCE_MS)
+        harness.watch_runs(context)
         contexts.append(context)
         if name:  # Through the form, it would load the whole app once for nothing.
             form = {"name": name, "password": PASSWORD}

@@ -134,6 +134,7 @@ def walked(trained_folder, browser, tmp_path_factory):
     ):
         patch.setattr(jobs, "subprocess", observed_server.NO_PROCESSES)
         context.set_default_timeout(PATIENCE_MS)
+        harness.watch_runs(context)
         first, second = context.new_page(), context.new_page()
         harness.sign_in(first, server.url, "coordinator", PASSWORD)
         tabs = Tab(first, server.url), Tab(second, server.url)
