@@ -1,13 +1,18 @@
 """Which cases count. Apart from `queries`, so that serving readers needs no pandas."""
 
 from collections.abc import Collection
+from functools import cache
 
 from sqlalchemy import ColumnElement, exists, func, select, true
 from sqlalchemy.orm import aliased
 
 from niceai.store.tables import Case, Consensus
 
+# An alias takes longer to build than most queries take to run, so each is built once.
+_OTHER_VIEW = aliased(Case)
 
+
+@cache
 def is_included(case: type[Case] = Case) -> ColumnElement[bool]:
     """For a query on `Case`: neither the coordinator nor the meeting has excluded it.
 
@@ -33,11 +38,10 @@ def in_counted_light(lights: Collection[str]) -> ColumnElement[bool]:
     """
     if not lights:
         return true()
-    other = aliased(Case)
     preferred = exists().where(
-        other.lesion_pk == Case.lesion_pk,
-        other.dataset_id == Case.dataset_id,
-        other.light.in_(lights),
-        is_included(other),
+        _OTHER_VIEW.lesion_pk == Case.lesion_pk,
+        _OTHER_VIEW.dataset_id == Case.dataset_id,
+        _OTHER_VIEW.light.in_(lights),
+        is_included(_OTHER_VIEW),
     )
     return func.coalesce(Case.light, "").in_(lights) | ~preferred

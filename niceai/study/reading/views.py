@@ -9,6 +9,7 @@ from niceai.store.included import in_counted_light, is_included
 from niceai.store.tables import Case
 
 _LIGHT_NAMES = {"WL": "White light", "NBI": "NBI", "BLI": "BLI", "LCI": "LCI", "FICE": "FICE"}
+_EARLIER = aliased(Case)
 
 
 def is_graded(lights: Collection[str]) -> ColumnElement[bool]:
@@ -19,13 +20,12 @@ def is_graded(lights: Collection[str]) -> ColumnElement[bool]:
     """
     if not lights:
         return true()
-    earlier = aliased(Case)
     return in_counted_light(lights) & ~exists().where(
-        earlier.lesion_pk == Case.lesion_pk,
-        earlier.dataset_id == Case.dataset_id,
-        earlier.id < Case.id,
-        earlier.light.in_(lights),
-        is_included(earlier),
+        _EARLIER.lesion_pk == Case.lesion_pk,
+        _EARLIER.dataset_id == Case.dataset_id,
+        _EARLIER.id < Case.id,
+        _EARLIER.light.in_(lights),
+        is_included(_EARLIER),
     )
 
 
