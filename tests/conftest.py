@@ -1,3 +1,4 @@
+import gc
 import shutil
 from contextlib import closing
 from pathlib import Path
@@ -15,6 +16,8 @@ from tests.trained import trained, trained_folder, trained_template  # noqa: F40
 
 # A hash states its own cost, so a real server checks these cheap ones too.
 accounts.HASHER = PasswordHasher.from_parameters(profiles.CHEAPEST)
+# As in the server. With every test's imports in memory, a collection is slow.
+gc.set_threshold(50_000)
 
 
 def pytest_collection_modifyitems(items):
